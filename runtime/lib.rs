@@ -94,7 +94,9 @@ pub use host::{Audience, Host, HostBuilder, Info, Listed, Listing, Prompt, Sessi
 pub use inspect::{Finding, Inspection, Script};
 #[cfg(feature = "pipelines")]
 pub use pipeline::{Run, Sent};
-pub use policy::{Allow, Binding, Denial, Grant, GrantSummary, HintStyle, Policy, Refuser, Rule, SecretScope};
+pub use policy::{
+    Allow, Binding, Denial, Grant, GrantSummary, HintStyle, Policy, Refuser, Revocation, Rule, SecretScope,
+};
 pub use prompt::{Activation, DEFAULT_INDEX_BUDGET};
 pub use search::{Match, MatchKind};
 pub use state::{Home, Pin};

@@ -113,6 +113,11 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text })
 }
 
+/// Decoded text that is to replace a file, with the line ends that the file had.
+pub(crate) fn with_line_ends_of<'a>(file: &[u8], text: &'a str) -> Cow<'a, str> {
+    if memchr::memmem::find(file, b"\r\n").is_some() { text.replace('\n', "\r\n").into() } else { text.into() }
+}
+
 /// The number of the line that holds the byte at `offset`.
 pub(crate) fn line_at(text: &str, offset: usize) -> usize {
     1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count()

@@ -1,5 +1,6 @@
 //! A skill's folder: reading it safely, and what its files say.
 
+mod codex;
 mod fields;
 mod frontmatter;
 mod manifest;

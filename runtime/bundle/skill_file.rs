@@ -10,6 +10,7 @@ use crate::{
 
 pub(super) const MAX_BYTES: u64 = 1 << 20;
 pub(super) const MAX_DESCRIPTION: usize = 1024;
+const MAX_ARGUMENTS: usize = 64;
 
 /// What a skill's frontmatter says. The text in it is the author's, as written.
 #[derive(Clone, Debug, Serialize)]
@@ -21,6 +22,8 @@ pub struct Metadata {
     pub compatibility: Option<String>,
     pub category: Option<String>,
     pub argument_hint: Option<String>,
+    /// The names by which the body refers to its arguments, in their order.
+    pub arguments: Vec<String>,
     /// From `when_to_use`.
     pub hint: Option<String>,
     pub tags: Vec<String>,
@@ -78,6 +81,7 @@ impl SkillFile {
             compatibility: front.text("compatibility"),
             category: front.text("category"),
             argument_hint: front.text("argument-hint"),
+            arguments: argument_names(&front),
             hint: front.text("when_to_use"),
             tags: front.list("tags"),
             aliases: front.list("aliases"),
@@ -150,6 +154,13 @@ fn name(front: &Frontmatter<'_>, folder: Option<&str>) -> Result<SkillName> {
         }
         _ => Ok(name),
     }
+}
+
+/// A number is no name, since `$1` means something else.
+fn argument_names(front: &Frontmatter<'_>) -> Vec<String> {
+    let entries = front.list("arguments");
+    let names = entries.iter().flat_map(|entry| entry.split_whitespace());
+    names.filter(|name| !name.bytes().all(|byte| byte.is_ascii_digit())).take(MAX_ARGUMENTS).map(String::from).collect()
 }
 
 fn description(front: &Frontmatter<'_>, warnings: &mut Vec<Warning>) -> Result<String> {

@@ -3,7 +3,7 @@ use std::{borrow::Cow, collections::BTreeMap, fmt::Write, ops::Bound, path::Path
 use crate::{
     BundlePath, Digest, Error, Metadata, Request, Result, SkillFile, SkillName, ToolDefinition, Warning,
     base::disk,
-    bundle::{BUNDLED, Interface, SKILL_FILES, Source, source},
+    bundle::{BUNDLED, Interface, SKILL_FILES, Source, codex, source},
     terms::reserved,
 };
 
@@ -14,7 +14,7 @@ const MAX_DEPTH: usize = 16;
 /// Whether a name is no part of a bundle: build output, litter or something that may hold credentials.
 pub(crate) fn is_left_out(name: &str) -> bool {
     matches!(name, "target" | "node_modules" | ".venv" | "__pycache__" | ".DS_Store" | "Icon\r")
-        || reserved::is_sealed(name)
+        || reserved::holds_credentials(name)
 }
 
 /// One file of a [`Snapshot`].
@@ -217,7 +217,10 @@ impl Collector {
         }
         let found = SKILL_FILES.into_iter().find_map(|name| Some((name, files.get(name)?)));
         let (name, file) = found.ok_or_else(|| source::no_skill_file(&source))?;
-        let skill_file = source.parse(name, &file.bytes)?;
+        let mut skill_file = source.parse(name, &file.bytes)?;
+        if let Some(file) = files.get(codex::FILE) {
+            codex::apply(&file.bytes, &mut skill_file);
+        }
         let interface = Interface::read(
             |name| Ok(files.get(name).map(BundleFile::bytes)),
             |name| files.contains_key(name),

@@ -15,7 +15,7 @@ use crate::{
         disk::{self, Unread},
         embedded,
     },
-    bundle::{Collector, Interface, manifest::Manifest, skill_file},
+    bundle::{Collector, Interface, codex, manifest::Manifest, skill_file},
 };
 
 pub(crate) static BUNDLED: include_dir::Dir<'_> = include_dir::include_dir!("$CARGO_MANIFEST_DIR/skills");
@@ -62,12 +62,18 @@ impl Source {
         }
     }
 
-    /// `SKILL.md` alone, once `check` has accepted its name and bytes.
+    /// `SKILL.md` with Codex's mark, once `check` has accepted each file's name and bytes.
     pub fn skill_file(&self, check: impl Fn(&str, &[u8]) -> Result<()>) -> Result<SkillFile> {
         for name in SKILL_FILES {
             if let Some(bytes) = self.read(name, skill_file::MAX_BYTES)? {
                 check(name, &bytes)?;
-                return self.parse(name, &bytes);
+                let mut skill = self.parse(name, &bytes)?;
+                // Whatever else is wrong with this file shows when the whole bundle is read.
+                if let Ok(Some(bytes)) = self.read(codex::FILE, codex::MAX_BYTES as u64) {
+                    check(codex::FILE, &bytes)?;
+                    codex::apply(&bytes, &mut skill);
+                }
+                return Ok(skill);
             }
         }
         Err(no_skill_file(self))

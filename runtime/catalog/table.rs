@@ -32,6 +32,14 @@ impl Skipped {
     pub(crate) fn new(path: impl ToString, error: &Error) -> Self {
         Self { path: path.to_string(), code: error.code, message: error.with_hint(), error: error.clone() }
     }
+
+    pub(crate) fn with_place(&self) -> String {
+        if self.message.contains(&self.path) {
+            self.message.clone()
+        } else {
+            format!("{}: {}", self.path, self.message)
+        }
+    }
 }
 
 struct Candidate {
@@ -119,7 +127,7 @@ impl Catalog {
                     .push(Skipped::new(path.display(), &error.hint("load it with `--skills` if you trust it")));
                 continue;
             }
-            let walk = walk::walk(&real);
+            let walk = if *origin == Origin::Named { walk::walk(&real) } else { walk::walk_agents_root(&real) };
             tracing::debug!(root = ?real, ?origin, skills = walk.skills.len(), "searched a root");
             found.extend(walk.skills.into_iter().map(|folder| (Source::Disk(folder), *origin, None)));
             catalog.faults.extend(walk.faults.iter().map(|(path, error)| Skipped::new(path.display(), error)));
@@ -177,6 +185,24 @@ impl Catalog {
     pub fn fault(&self, name: &str) -> Option<Error> {
         let link = || self.links.iter().find(|link| link.ends_with(name)).map(|link| link_error(link));
         self.named(name).find_map(|candidate| candidate.load().err()).or_else(link)
+    }
+
+    /// As [`Self::fault`], in our own words alone: no text of a bundle that was refused reaches a model, and no path.
+    pub fn fault_for_model(&self, name: &str) -> Option<&'static str> {
+        if self.named(name).any(|candidate| !candidate.enabled) {
+            return None;
+        }
+        Some(match self.fault(name)?.code {
+            "untrusted-project" => "its project is not trusted until the operator runs `skillcell allow --project`",
+            "description" => "its SKILL.md has no `description`",
+            "name" | "name-mismatch" => "its `name` is missing, malformed or not its folder's",
+            "name-taken" => "a server or the host has that name",
+            "symlink" => "it is a symlink, or holds one",
+            "too-large" => "it is over a limit of size",
+            "changed" => "it has changed since it was installed",
+            "encoding" => "its SKILL.md is not UTF-8",
+            _ => "its SKILL.md or the frontmatter there cannot be read",
+        })
     }
 
     /// The bundle of this name that waits for its project to be trusted.

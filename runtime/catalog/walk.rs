@@ -12,6 +12,7 @@ use crate::{
 
 const MAX_DEPTH: usize = 16;
 const MAX_ENTRIES: usize = 200_000;
+const CODEX_BUILT_IN: &str = ".system";
 
 #[derive(Default)]
 pub(crate) struct Found {
@@ -22,6 +23,7 @@ pub(crate) struct Found {
     /// The folders that were listed.
     pub folders: Vec<PathBuf>,
     entries: usize,
+    passed_over: Option<PathBuf>,
 }
 
 /// `root` is resolved.
@@ -31,8 +33,18 @@ pub(crate) fn walk(root: &Path) -> Found {
     found
 }
 
+/// As [`walk`], without the skills that come with an agent, which are for it alone.
+pub(crate) fn walk_agents_root(root: &Path) -> Found {
+    let mut found = Found { passed_over: Some(root.join(CODEX_BUILT_IN)), ..Found::default() };
+    found.visit(root, 0);
+    found
+}
+
 impl Found {
     fn visit(&mut self, folder: &Path, depth: usize) {
+        if self.passed_over.as_deref() == Some(folder) {
+            return;
+        }
         let listing = disk::open_dir(folder).map_err(std::io::Error::from).and_then(|dir| Ok((self.list(&dir)?, dir)));
         let (mut entries, dir) = match listing {
             Ok(listing) => listing,

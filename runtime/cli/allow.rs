@@ -6,7 +6,8 @@ use crate::{
     Access, Binding, Error, Host, Request, Result, Rule, SecretScope, Snapshot,
     base::embedded,
     cli::{
-        common::{Common, granted_path},
+        common::Common,
+        grant_flags::{check_exists, typed_path},
         output, trusting, wheels,
     },
 };
@@ -22,6 +23,9 @@ pub(super) struct Allow {
     /// Bind the rule to the skill's folder, which trusts its future content too
     #[arg(long)]
     by_path: bool,
+    /// Let its rules hold for code that a model writes too, and not only for its own scripts
+    #[arg(long)]
+    commands: bool,
     /// Give the agent's own shell, which no sandbox holds, a verified copy of the skill
     #[arg(long, conflicts_with = "by_path")]
     reveal: bool,
@@ -51,7 +55,7 @@ impl Allow {
             }
         };
         let empty = Rule::new(skill.name().clone(), binding, Default::default());
-        let mut rule = Rule { allow: common.grants()?, reveal: self.reveal, ..empty.clone() };
+        let mut rule = Rule { allow: common.grants()?, commands: self.commands, reveal: self.reveal, ..empty.clone() };
         if self.wheels {
             rule.wheels = wheels::pin(&host, &wheels::declared(&host, &skill)?)?;
         }
@@ -72,9 +76,18 @@ impl Allow {
                 "the skill asks for less access to files than that, and gets no more than it asks for",
             );
         }
+        if host.needs_commands(&skill) {
+            let advice = format!(
+                "its instructions have the model write code, which gets none of this rule until you run \
+                 `skillcell allow {name} --commands`"
+            );
+            output::note("note", &advice);
+        }
         host.waiting(&name).inspect(|waiting| output::note("warning", &waiting.with_hint()));
         output::either(common.json, &rule, || {
-            let given: String = granted.given().iter().map(|phrase| format!("  {phrase}\n")).collect();
+            let mut given = granted.given();
+            given.extend(rule.commands.then(|| "do all that its rules allow with code that a model writes".into()));
+            let given = output::indented(&given);
             format!(
                 "Wrote a rule for `{name}`, bound to its {}. It may now:\n{given}",
                 if self.by_path { "folder" } else { "present content" }
@@ -104,10 +117,12 @@ impl Interview<'_> {
         for old in host.suspended_rules(skill) {
             let had = serde_json::to_string(&old.allow).unwrap_or_default();
             if self.agrees(&format!(
-                "Before its content changed it had {had}{}. Keep that?",
+                "Before its content changed it had {had}{}{}. Keep that?",
+                if old.commands { " and `commands`" } else { "" },
                 if old.reveal { " and `reveal`" } else { "" }
             ))? {
                 self.rule.allow.add(&old.allow);
+                self.rule.commands |= old.commands;
                 self.rule.reveal |= old.reveal && matches!(self.rule.binding, Binding::Digest(_));
                 if self.rule.wheels.is_empty() {
                     self.rule.wheels = old.wheels;
@@ -122,7 +137,11 @@ impl Interview<'_> {
                 } else {
                     String::new()
                 };
-                (!answer.is_empty()).then(|| granted_path(answer.as_ref(), access == Access::Write)).transpose()
+                if answer.is_empty() {
+                    return Ok(None);
+                }
+                let path = typed_path(answer.as_ref())?;
+                check_exists(&path, access).map(|()| Some(path))
             };
             self.rule.allow.read.extend(ask(Access::Read, "read")?);
             self.rule.allow.write.extend(ask(Access::Write, "write")?);
@@ -140,8 +159,11 @@ impl Interview<'_> {
             more.secrets.extend((!hosts.is_empty()).then_some((name, SecretScope { hosts, query: false })));
         }
         self.rule.allow.add(&more);
-        // Nothing downloads unasked, so `--yes` does not reach this.
-
+        // No manifest asks for this, so `--yes` does not reach it.
+        if !self.yes && !self.rule.commands && !self.rule.is_empty() && host.needs_commands(skill) {
+            self.rule.commands = output::confirm("It has the model write code. May that code do all of this too?")?;
+        }
+        // Nothing downloads unasked, so `--yes` does not reach this either.
         if !self.yes
             && self.rule.wheels.is_empty()
             && let Ok(declared) = wheels::declared(host, skill)

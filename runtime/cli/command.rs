@@ -5,8 +5,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::{
     ExecOutcome, Result,
     cli::{
-        allow, common::Common, conformance, exec, gateway, install, log, output, reading, run, serve, setup, tools,
-        trusting, workflow, writing,
+        allow, common::Common, conformance, connect, exec, gateway, install, log, output, reading, revoke, run, serve,
+        setup, tools, trusting, workflow, writing,
     },
 };
 
@@ -81,7 +81,7 @@ commands! {
     /// Give one skill permissions, or trust this project's skills
     Allow(allow::Allow) = "allow doc-outline --read ./docs",
     /// Take a skill's permissions away, or stop trusting this project
-    Revoke(trusting::Revoke) = "revoke doc-outline",
+    Revoke(revoke::Revoke) = "revoke doc-outline",
     /// Let a disabled skill be used
     Enable(trusting::Switch<true>) = "enable csv-json",
     /// Hide a skill from models and refuse its tools
@@ -94,8 +94,8 @@ commands! {
     Build(writing::Build) = "build word-count",
     /// Check each of the sandbox's promises on this machine
     Conformance(conformance::Conformance) = "conformance --junit report.xml",
-    /// Print the configuration that connects an agent to skillcell
-    Connect(serve::Connect) = "connect claude-code --read .",
+    /// Set an agent up to use skillcell, or print the entry that would
+    Connect(connect::Connect) = "connect claude-code --apply",
     /// List the upstream servers' tools again, and group them
     Refresh(gateway::Refresh) = "refresh",
     /// Put prerequisite calls before tools

@@ -1,18 +1,17 @@
 //! The flags that every command takes, and the host that they describe.
 
-use std::{
-    io::Read,
-    path::{Path, PathBuf},
-};
+use std::{io::Read, path::PathBuf};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::{
-    Allow, Audience, AuditFile, ByteSize, Error, HintStyle, Home, Host, HostBuilder, HostPattern, Result, SecretScope,
-    Session, Time, ToolGlob, VariableName,
+    Allow, Audience, AuditFile, ByteSize, Error, HintStyle, Home, Host, HostBuilder, Result, Session,
     base::{disk, text},
     bundle::SKILL_FILES,
-    cli::output,
+    cli::{
+        grant_flags::{GrantFlags, check_exists},
+        output,
+    },
 };
 
 #[derive(clap::Args, Clone)]
@@ -40,63 +39,31 @@ pub(super) struct Common {
     #[arg(long, short, global = true)]
     pub verbose: bool,
 
-    /// Allow reading this folder or file
-    #[arg(long, global = true, value_name = "PATH", help_heading = "Grants")]
-    read: Vec<PathBuf>,
-    /// Allow reading and writing this folder or file
-    #[arg(long, global = true, value_name = "PATH", help_heading = "Grants")]
-    write: Vec<PathBuf>,
-    /// Allow HTTPS to this host, such as api.example.com or *.example.com
-    #[arg(long, global = true, value_name = "HOST", help_heading = "Grants")]
-    net: Vec<HostPattern>,
-    /// Hand over this environment variable
-    #[arg(long, global = true, value_name = "NAME", help_heading = "Grants")]
-    env: Vec<String>,
-    /// Let this variable's value go to this host, without the skill seeing it
-    #[arg(long, global = true, value_name = "NAME@HOST", help_heading = "Grants")]
-    secret: Vec<String>,
-    /// Let skills call these tools, such as 'github__get_*'
-    #[arg(long = "tool", global = true, value_name = "GLOB", help_heading = "Grants")]
-    tools: Vec<ToolGlob>,
-    /// Wall time for a call [default: 30s]
-    #[arg(long, global = true, value_name = "TIME", help_heading = "Grants")]
-    timeout: Option<Time>,
-    /// Memory for a call [default: 512MiB]
-    #[arg(long, global = true, value_name = "SIZE", help_heading = "Grants")]
-    memory: Option<ByteSize>,
+    #[command(flatten)]
+    grant_flags: GrantFlags,
 }
 
 impl Common {
     /// The grant flags, with absolute paths.
     pub fn grants(&self) -> Result<Allow> {
-        // Parsed here, since the argument parser's own message would repeat a value typed by mistake.
-        let bad = |flag: &str, why| Error::invalid("usage", format!("{flag}: {why}"));
-        let mut allow = Allow { net: self.net.clone(), tools: self.tools.clone(), ..Allow::default() };
-        (allow.limits.time, allow.limits.memory) = (self.timeout, self.memory);
-        allow.read = self.read.iter().map(|path| granted_path(path, false)).collect::<Result<_>>()?;
-        allow.write = self.write.iter().map(|path| granted_path(path, true)).collect::<Result<_>>()?;
-        allow.env = self.env.iter().map(|name| name.parse().map_err(|why| bad("--env", why))).collect::<Result<_>>()?;
-        for secret in &self.secret {
-            let (name, host) = secret
-                .rsplit_once('@')
-                .ok_or_else(|| bad("--secret", "write NAME@HOST; the value comes from the variable NAME".into()))?;
-            let name: VariableName = name.parse().map_err(|why| bad("--secret", why))?;
-            let host = host.parse().map_err(|why| bad("--secret", why))?;
-            let secrets = vec![(name, SecretScope { hosts: vec![host], query: false })];
-            allow.add(&Allow { secrets, ..Allow::default() });
-        }
+        let allow = self.named_grants()?;
+        allow.paths().try_for_each(|(path, access)| check_exists(path, access))?;
         Ok(allow)
     }
 
+    /// As [`Self::grants`], whether or not the paths exist.
+    pub fn named_grants(&self) -> Result<Allow> {
+        self.grant_flags.parse()
+    }
+
+    /// These options, but for the grant flags.
+    pub fn without_grants(&self) -> Self {
+        Self { grant_flags: GrantFlags::default(), ..self.clone() }
+    }
+
     /// These options again, with absolute paths, since a client starts its servers wherever it likes.
-    /// For an operator who has granted nothing yet, by flag or by policy, it is reading the project.
-    pub fn as_arguments(&self, host: &Host) -> Result<Vec<String>> {
-        let grants = self.grants()?;
-        let undecided = grants == Allow::default() && self.policy.is_none() && !host.home().policy_file().exists();
-        if undecided {
-            output::note("note", "with no policy and no grant flag, this entry lets every skill read the project");
-        }
-        let read = if undecided { vec![host.project().into()] } else { grants.read };
+    pub fn as_arguments(&self) -> Result<Vec<String>> {
+        let (grants, flags) = (self.grants()?, &self.grant_flags);
         let mut words = Vec::new();
         let mut add = |flag: &str, values: Vec<String>| {
             words.extend(values.into_iter().flat_map(|value| [format!("--{flag}"), value]))
@@ -107,18 +74,18 @@ impl Common {
             ("mcp-config", self.mcp_config.as_slice()),
             ("cache", self.cache.as_slice()),
         ];
-        for (flag, paths) in named.into_iter().chain([("read", &read[..]), ("write", &grants.write)]) {
+        for (flag, paths) in named.into_iter().chain([("read", &grants.read[..]), ("write", &grants.write)]) {
             add(
                 flag,
                 paths.iter().map(|path| Ok(disk::absolute(path)?.to_string_lossy().into())).collect::<Result<_>>()?,
             );
         }
-        add("net", self.net.iter().map(ToString::to_string).collect());
-        add("env", self.env.clone());
-        add("secret", self.secret.clone());
-        add("tool", self.tools.iter().map(ToString::to_string).collect());
-        add("timeout", self.timeout.iter().map(ToString::to_string).collect());
-        add("memory", self.memory.iter().map(ToString::to_string).collect());
+        add("net", flags.net.iter().map(ToString::to_string).collect());
+        add("env", flags.env.clone());
+        add("secret", flags.secret.clone());
+        add("tool", flags.tools.iter().map(ToString::to_string).collect());
+        add("timeout", flags.timeout.iter().map(ToString::to_string).collect());
+        add("memory", flags.memory.iter().map(ToString::to_string).collect());
         words.extend(self.no_audit.then(|| "--no-audit".into()));
         Ok(words)
     }
@@ -183,17 +150,6 @@ pub(super) fn session(host: &Host, audience: Audience) -> Session {
 
 pub(super) fn own_program() -> Result<PathBuf> {
     std::env::current_exe().map_err(|error| Error::failed("host", format!("cannot find this program: {error}")))
-}
-
-/// A typing mistake in a grant should not show up later as a puzzling refusal.
-pub(super) fn granted_path(path: &Path, may_be_new: bool) -> Result<PathBuf> {
-    let path = disk::from_typed(path, &disk::absolute(".".as_ref())?, std::env::home_dir().as_deref());
-    let needed = if may_be_new { path.parent().unwrap_or(&path) } else { &path };
-    if needed.exists() {
-        Ok(path)
-    } else {
-        Err(Error::invalid("usage", format!("{} does not exist, so it cannot be granted", needed.display())))
-    }
 }
 
 /// Run to the end on this thread, or until Ctrl-C, and let the cells clean up either way.

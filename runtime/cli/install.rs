@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::{
     Error, Host, InstallSource, Result, Staged,
-    cli::{common::Common, output, progress::Spinner, reading::with_place},
+    cli::{common::Common, output, progress::Spinner},
 };
 
 #[derive(clap::Args)]
@@ -91,7 +91,7 @@ impl Update {
 
 /// Show, ask, and install.
 fn review(common: &Common, host: &Host, staged: &Staged, yes: bool, lock: Option<PathBuf>) -> Result<u8> {
-    staged.skipped.iter().for_each(|skipped| output::note("skipped", &with_place(skipped)));
+    staged.skipped.iter().for_each(|skipped| output::note("skipped", &skipped.with_place()));
     let mut shown = Vec::new();
     for change in staged.changes.iter().filter(|change| !change.reviewed) {
         let inspection = host.inspect(&change.skill)?;

@@ -28,6 +28,11 @@ pub(super) fn either(as_json: bool, value: &impl Serialize, text: impl FnOnce() 
     if as_json { json(value) } else { report(&text()) }
 }
 
+/// A line for each phrase, below a heading.
+pub(super) fn indented(phrases: &[String]) -> String {
+    phrases.iter().map(|phrase| format!("  {phrase}\n")).collect()
+}
+
 fn write(text: &str) -> Result<u8> {
     let mut out = io::stdout().lock();
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {

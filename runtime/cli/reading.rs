@@ -35,18 +35,11 @@ impl List {
             )
         };
         output::either(common.json, &listing, || {
-            let skipped = listing.skipped.iter().map(|skipped| format!("  {}\n", text::one_line(&with_place(skipped))));
+            let skipped =
+                listing.skipped.iter().map(|skipped| format!("  {}\n", text::one_line(&skipped.with_place())));
             let heading = (!listing.skipped.is_empty()).then(|| "\nLeft out:\n".into());
             listing.skills.iter().map(line).chain(heading).chain(skipped).collect()
         })
-    }
-}
-
-pub(super) fn with_place(skipped: &crate::Skipped) -> String {
-    if skipped.message.contains(&skipped.path) {
-        skipped.message.clone()
-    } else {
-        format!("{}: {}", skipped.path, skipped.message)
     }
 }
 

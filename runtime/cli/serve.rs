@@ -1,17 +1,14 @@
-//! Serving over MCP, and telling a client how to start that.
+//! Serving over MCP.
 
 use std::{
     net::{Ipv4Addr, SocketAddr},
     os::unix::fs::OpenOptionsExt,
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
-
-use serde_json::json;
 
 use crate::{
     Error, Host, Result,
     base::{disk, text},
-    catalog::{default_roots, walk},
     cli::{
         common::{self, Common},
         output,
@@ -36,10 +33,16 @@ pub(super) struct Serve {
     /// Keep no session between requests, for replicas behind a balancer
     #[arg(long, requires = "http")]
     stateless: bool,
+    /// Work in this folder, wherever the client starts the server
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<PathBuf>,
 }
 
 impl Serve {
     pub fn run(self, common: &Common) -> Result<u8> {
+        if let Some(folder) = &self.cwd {
+            std::env::set_current_dir(folder).map_err(|error| Error::unreadable(folder, error))?;
+        }
         let host = common::build(self.token_file.iter().fold(common.builder()?, crate::HostBuilder::protect))?;
         let Some(address) = &self.http else {
             // One thread answers quickest. A call that takes long moves to a thread of its own.
@@ -83,108 +86,4 @@ impl Serve {
         }
         Ok(text::decode(&std::fs::read(&file).map_err(|error| Error::unreadable(&file, error))?)?.trim().into())
     }
-}
-
-#[derive(clap::Args)]
-pub(super) struct Connect {
-    client: Client,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Client {
-    ClaudeCode,
-    Codex,
-    Opencode,
-    Vscode,
-    Cursor,
-}
-
-impl Client {
-    /// Where its configuration goes, and the folders that it loads skills from by itself.
-    fn facts(self) -> (&'static str, &'static [&'static str]) {
-        match self {
-            Self::ClaudeCode => (".mcp.json", &[".claude"]),
-            Self::Codex => ("~/.codex/config.toml", &[".agents", ".codex", "/etc/codex"]),
-            Self::Opencode => ("opencode.json", &[".opencode", ".config/opencode", ".claude", ".agents"]),
-            Self::Vscode => (".vscode/mcp.json", &[".github", ".claude", ".agents", ".copilot"]),
-            Self::Cursor => (".cursor/mcp.json", &[".cursor", ".agents", ".claude", ".codex"]),
-        }
-    }
-}
-
-impl Connect {
-    pub fn run(self, common: &Common) -> Result<u8> {
-        let (host, program) = (common.host()?, common::own_program()?.to_string_lossy().into_owned());
-        let args: Vec<_> = ["serve".to_owned()].into_iter().chain(common.as_arguments(&host)?).collect();
-        let (file, folders) = self.client.facts();
-        // Without it, the client would start a server with another policy than the one just used.
-        let home = std::env::var_os("SKILLCELL_HOME")
-            .filter(|home| !home.is_empty())
-            .map(|_| host.home().config.to_string_lossy());
-        let with_home = |mut server: serde_json::Value, key: &str| {
-            home.iter().for_each(|home| server[key] = json!({"SKILLCELL_HOME": home}));
-            server
-        };
-        let config = match self.client {
-            Client::ClaudeCode | Client::Cursor => format!(
-                "{:#}",
-                json!({"mcpServers": {"skillcell": with_home(json!({"command": program, "args": args}), "env")}})
-            ),
-            Client::Vscode => format!(
-                "{:#}",
-                json!({"servers": {"skillcell": with_home(json!({"type": "stdio", "command": program, "args": args}), "env")}})
-            ),
-            Client::Opencode => {
-                let command: Vec<_> = [&program].into_iter().chain(&args).collect();
-                format!(
-                    "{:#}",
-                    json!({"mcp": {"skillcell": with_home(json!({"type": "local", "command": command, "enabled": true}), "environment")}})
-                )
-            }
-            // JSON's strings and lists are TOML's too.
-            Client::Codex => {
-                let env = home
-                    .iter()
-                    .map(|home| format!("\nenv = {{ SKILLCELL_HOME = {} }}", json!(home)))
-                    .collect::<String>();
-                format!("[mcp_servers.skillcell]\ncommand = {}\nargs = {}{env}", json!(program), json!(args))
-            }
-        };
-        if args.iter().any(|word| word == "--env" || word == "--secret") {
-            output::note(
-                "hint",
-                "some clients pass a server only a few variables; have yours pass those that --env and --secret name",
-            );
-        }
-        let unsandboxed = loaded_by_itself(folders)?;
-        if common.json {
-            return output::json(&json!({"file": file, "config": config, "unsandboxed": unsandboxed}));
-        }
-        output::note("add to", file);
-        output::data(&(config + "\n"))?;
-        if !unsandboxed.is_empty() {
-            output::note(
-                "warning",
-                &format!("this client also loads these skills by itself, unsandboxed:\n{}", unsandboxed.join("\n")),
-            );
-            output::note(
-                "hint",
-                "move them to .skillcell/skills, or `skillcell install` them and delete these folders",
-            );
-        }
-        Ok(0)
-    }
-}
-
-fn loaded_by_itself(folders: &[&str]) -> Result<Vec<String>> {
-    let roots = default_roots(&disk::resolve(&disk::absolute(".".as_ref())?), std::env::home_dir().as_deref());
-    let tops: std::collections::BTreeSet<_> = roots.iter().filter_map(|root| root.path.parent()?.parent()).collect();
-    let roots = tops
-        .into_iter()
-        .flat_map(|top| folders.iter().filter_map(move |folder| top.join(folder).join("skills").canonicalize().ok()));
-    // Unlike us, clients follow links.
-    let found = roots.map(|root| walk::walk(&root)).flat_map(|found| {
-        found.skills.into_iter().chain(found.links.into_iter().filter(|link| link.join("SKILL.md").exists()))
-    });
-    Ok(found.map(|folder: PathBuf| text::one_line(&Path::display(&folder).to_string())).collect())
 }

@@ -11,7 +11,6 @@ use crate::{
         common::{Common, block_on},
         output,
         progress::Spinner,
-        reading::with_place,
     },
 };
 
@@ -41,7 +40,7 @@ impl Validate {
                 let warnings = skill.warnings.iter().map(|warning| ("    warning:", warning.message.clone()));
                 [("ok", format!("{} ({})", skill.name, skill.path))].into_iter().chain(warnings)
             });
-            let lines = valid.chain(listing.skipped.iter().map(|skipped| ("invalid", with_place(skipped))));
+            let lines = valid.chain(listing.skipped.iter().map(|skipped| ("invalid", skipped.with_place())));
             lines.map(|(verdict, line)| format!("{verdict} {}\n", text::one_line(&line))).collect()
         })?;
         Ok(if listing.skipped.is_empty() { 0 } else { 2 })
@@ -59,29 +58,6 @@ impl Inspect {
         let (host, name) = common.host_with(&self.skill)?;
         let inspection = host.inspect(&*host.snapshot(&name)?)?;
         output::either(common.json, &inspection, || inspection.to_string())
-    }
-}
-
-#[derive(clap::Args)]
-pub(super) struct Revoke {
-    #[arg(required_unless_present = "project", conflicts_with = "project")]
-    skill: Option<String>,
-    /// Stop trusting this project's skills, pipelines and caches
-    #[arg(long)]
-    project: bool,
-}
-
-impl Revoke {
-    pub fn run(self, common: &Common) -> Result<u8> {
-        let Some(skill) = self.skill else { return trust_project(common, false) };
-        let (host, name) = common.host_with(&skill)?;
-        match host.revoke(&name)? {
-            0 => Err(Error::invalid("no-rule", format!("the policy has no rule for `{name}`"))
-                .hint("what `defaults` allows is changed in the policy file")),
-            rules => output::either(common.json, &json!({"name": name, "removed": rules}), || {
-                format!("Removed {rules} rule(s) for `{name}`.\n")
-            }),
-        }
     }
 }
 

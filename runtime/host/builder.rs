@@ -94,7 +94,7 @@ impl HostBuilder {
         self
     }
 
-    /// Read the policy from this file, and again at each reload.
+    /// Read the policy from this file. Each call sees it as it is when the call starts.
     pub fn policy_file(mut self, path: impl Into<PathBuf>) -> Self {
         self.policy = PolicySource::File(path.into());
         self
@@ -182,6 +182,14 @@ impl Settings {
         match &self.policy {
             PolicySource::File(path) => path.clone(),
             _ => self.home.policy_file(),
+        }
+    }
+
+    /// The files that each call checks for a change. A policy given as a value is the embedder's to replace.
+    pub fn decision_files(&self) -> Vec<PathBuf> {
+        match self.policy {
+            PolicySource::Given(_) => Vec::new(),
+            _ => vec![self.policy_file(), self.home.decisions_file(), self.home.lock_file()],
         }
     }
 

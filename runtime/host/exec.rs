@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use crate::{
-    CallOptions, Denial, Error, ExecInput, ExecOutput, ExecProgram, Result, Session, Snapshot, ToolDefinition,
+    Audience, CallOptions, Denial, Error, ExecInput, ExecOutput, ExecProgram, Grant, Result, Session, Snapshot,
+    ToolDefinition,
     base::disk,
     inspect::scripts::{self, Language},
     sandbox::{self, Export, Launch, Streams},
@@ -81,14 +82,16 @@ impl Session {
         let Exec { skill, mut program, args, cwd, stdin, output, stdout_to, unbuffered, options } = exec;
         let ((view, caller), sandbox) = (self.as_caller(options)?, &self.host.0.runtime.sandbox);
         let (found, skill) = view.open_for("exec", &skill, self.terms.audience)?;
-        let job = Job {
-            event: "exec",
-            name: full_name(skill.name(), "exec").into(),
-            skill: Some(skill.clone()),
-            grant: view.grant(skill)?,
-        };
         let cwd = disk::tidy(&self.terms.cwd.join(cwd.unwrap_or_default()));
-        let hints = bundle_only_arguments(skill, &args, &cwd);
+        let own = view.grant(skill)?;
+        let grant = match self.terms.audience == Audience::Operator || self.is_skills_own(skill, &program, &cwd) {
+            true => own.clone(),
+            false => view.world.authority()?.grant_for_commands(skill)?.under(&view.ceiling),
+        };
+        let mut hints = bundle_only_arguments(skill, &args, &cwd);
+        hints.extend(rule_withheld(skill, &own, &grant));
+        let job =
+            Job { event: "exec", name: full_name(skill.name(), "exec").into(), skill: Some(skill.clone()), grant };
         let (cwd, streams) = (cwd.to_string_lossy().into_owned(), Streams::new(stdin, output, stdout_to.is_some()));
         let (name, input_limit, site) = (job.name.clone(), job.grant.limits().input, self.host.site_packages(skill));
         let admit = async {
@@ -153,6 +156,42 @@ impl Session {
         let hints = if ended.exit_code == 0 { Vec::new() } else { hints };
         Ok(ExecOutcome { stdout, stderr, denials: caller.record(std::mem::take).denials, hints, ..ended })
     }
+
+    /// Whether the program is the bundle's, and not something that the caller wrote or chose from Python's library.
+    fn is_skills_own(&self, skill: &Snapshot, program: &ExecProgram, cwd: &Path) -> bool {
+        let module = match program {
+            ExecProgram::File(_) => return true,
+            ExecProgram::Code(_) => return false,
+            ExecProgram::Module(name) => name,
+        };
+        // The library wins over some of the bundle's folders, and `timeit` or `pdb` would run any code.
+        let package = module.split('.').next().unwrap_or_default();
+        if self.host.python_modules(skill).is_none_or(|library| library.iter().any(|name| name == package)) {
+            return false;
+        }
+        let path = module.replace('.', "/");
+        let searched = [cwd.strip_prefix("/skill").unwrap_or("".as_ref()), "".as_ref(), "scripts".as_ref()];
+        searched.iter().any(|folder| {
+            let files = [format!("{path}.py"), format!("{path}/__main__.py")];
+            files.iter().any(|file| skill.file(&folder.join(file).to_string_lossy()).is_some())
+        })
+    }
+}
+
+/// A missing variable or a lower limit causes no refusal, so a failure has to name the rule that did not hold.
+fn rule_withheld(skill: &Snapshot, own: &Grant, used: &Grant) -> Option<String> {
+    if own.is(used) {
+        return None;
+    }
+    let (own, used) = (own.summary(), used.summary());
+    let differs = own.env != used.env || own.secrets != used.secrets || own.limits != used.limits;
+    differs.then(|| {
+        format!(
+            "a model's code gets none of the variables, secrets and limits in the skill's rule; the operator can \
+             change that with `skillcell allow {} --commands`",
+            skill.name()
+        )
+    })
 }
 
 /// The file's path in the bundle, and whether it is a component rather than Python.

@@ -1,10 +1,13 @@
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
+};
 
-use parking_lot::RwLock;
+use parking_lot::{RwLock, RwLockUpgradableReadGuard};
 
 use crate::{
     Home, HostBuilder, Result, Session,
-    host::{builder::Settings, world::World},
+    host::{builder::Settings, stamps::Stamps, world::World},
 };
 
 /// The skills, the policy and the engine. It is cheap to clone, and all use goes through its [`Session`]s.
@@ -18,6 +21,7 @@ pub(super) struct Shared {
     #[cfg(feature = "embeddings")]
     pub embeddings: crate::search::embeddings::Loader,
     pub world: RwLock<Arc<World>>,
+    reloads: AtomicU64,
 }
 
 impl Host {
@@ -38,6 +42,7 @@ impl Host {
             )))),
             #[cfg(feature = "embeddings")]
             embeddings: Default::default(),
+            reloads: AtomicU64::new(0),
             settings,
         }));
         host.reload().map(|()| host)
@@ -55,16 +60,45 @@ impl Host {
     /// Read the skills and the policy again. If that fails, every session is refused until it succeeds:
     /// the old policy may allow what the operator was just taking away.
     pub fn reload(&self) -> Result<()> {
-        // Held throughout, so that a slow reload cannot put back what a later one has replaced.
+        self.replace_world(self.0.world.upgradable_read())
+    }
+
+    /// Reload if the operator has granted or revoked anything since the last time.
+    pub(super) fn catch_up(&self) {
+        if self.0.world.read().stamps.are_current() {
+            return;
+        }
         let current = self.0.world.upgradable_read();
+        // Another call may have done it meanwhile. After a failure, the new world refuses everything and says why.
+        if !current.stamps.are_current() {
+            let _ = self.replace_world(current);
+        }
+    }
+
+    /// The lock is held throughout, so that a slow reload cannot put back what a later one has replaced.
+    fn replace_world(&self, current: RwLockUpgradableReadGuard<'_, Arc<World>>) -> Result<()> {
+        let stamps = Stamps::take(self.0.settings.decision_files());
         let loaded = World::load(
             &self.0.settings,
             #[cfg(feature = "sandbox")]
             &self.0.runtime,
         );
         let verdict = loaded.as_ref().map(drop).map_err(Clone::clone);
-        *parking_lot::RwLockUpgradableReadGuard::upgrade(current) = Arc::new(loaded.unwrap_or_else(World::refusing));
+        let mut world = loaded.unwrap_or_else(World::refusing);
+        world.stamps = stamps;
+        *RwLockUpgradableReadGuard::upgrade(current) = Arc::new(world);
+        self.0.reloads.fetch_add(1, Ordering::Relaxed);
         verdict
+    }
+
+    /// How often it has read the skills and the policy.
+    pub(crate) fn reloads(&self) -> u64 {
+        self.0.reloads.load(Ordering::Relaxed)
+    }
+
+    /// Why everything is refused, if it is.
+    pub(crate) fn fault(&self) -> Option<crate::Error> {
+        self.world().authority().err()
     }
 
     /// Whether a file that the host has read may have changed since. It takes a few `stat` calls for each skill.

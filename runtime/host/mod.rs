@@ -21,6 +21,7 @@ mod reading;
 #[cfg(feature = "sandbox")]
 mod runtime;
 mod session;
+mod stamps;
 #[cfg(feature = "sandbox")]
 mod validating;
 mod world;

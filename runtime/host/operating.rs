@@ -1,13 +1,14 @@
 //! The operator's side: seeing everything, and deciding. No session can do any of this.
 
-use std::{path::Path, sync::Arc};
+use std::{collections::BTreeSet, path::Path, sync::Arc};
 
 use serde::Serialize;
 
 use crate::{
-    Digest, Error, Host, Inspection, Origin, Result, Rule, Skill, SkillName, Skipped, Snapshot, Warning,
-    base::similar,
-    policy::edit,
+    Digest, Error, Host, Inspection, Origin, Result, Revocation, Rule, Skill, SkillName, Skipped, Snapshot, Warning,
+    base::{disk, similar},
+    inspect::scripts,
+    policy::{Authority, edit},
     state::{Decisions, stored},
 };
 
@@ -62,6 +63,17 @@ impl Host {
             Listed::new(skill, warnings)
         };
         Listing { skills: world.catalog.all().iter().map(listed).collect(), skipped: world.catalog.skipped() }
+    }
+
+    /// The variables that the policy and the flags name, which must be set where the host runs.
+    pub(crate) fn variables(&self) -> Result<BTreeSet<String>> {
+        let (policy, flags) = (self.0.settings.load_policy()?, &self.0.settings.flags);
+        Ok(policy.variables().chain(flags.variables()).map(ToString::to_string).collect())
+    }
+
+    /// The folders that did not load.
+    pub(crate) fn skipped(&self) -> Vec<Skipped> {
+        self.world().catalog.skipped()
     }
 
     /// What is odd about the policy or the configuration.
@@ -121,8 +133,26 @@ impl Host {
 
     /// Remove a skill's rules from the policy file, and count them.
     pub fn revoke(&self, name: &str) -> Result<usize> {
-        let removed = edit::remove(&self.0.settings.editable_policy()?, name)?;
+        let removed = edit::replace(&self.0.settings.editable_policy()?, name, |_| None)?;
         self.reload().map(|()| removed)
+    }
+
+    /// Take only these grants out of a skill's rules, and count the rules that had any of them.
+    pub fn revoke_only(&self, name: &str, grants: &Revocation) -> Result<usize> {
+        let settings = &self.0.settings;
+        let resolve = |path: &Path| disk::resolve(&disk::from_typed(path, &settings.project, settings.user.as_deref()));
+        let changed = edit::replace(&settings.editable_policy()?, name, |old| {
+            let mut rule = old.clone();
+            grants.apply(&mut rule, resolve);
+            (rule == *old || !rule.is_empty()).then_some(rule)
+        })?;
+        self.reload().map(|()| changed)
+    }
+
+    /// Whether the skill's instructions have a model write code of its own, and its rules do not hold for that code.
+    pub fn needs_commands(&self, skill: &Snapshot) -> bool {
+        let has_commands = |authority: &Authority| authority.rules(skill).any(|rule| rule.commands);
+        scripts::asks_for_code(skill) && !self.world().authority().is_ok_and(has_commands)
     }
 
     /// Let the project's own skills, pipelines and caches count, or stop them counting.
@@ -154,6 +184,6 @@ impl Host {
     }
 }
 
-fn set<T: Ord>(set: &mut std::collections::BTreeSet<T>, item: T, present: bool) {
+fn set<T: Ord>(set: &mut BTreeSet<T>, item: T, present: bool) {
     _ = if present { set.insert(item) } else { set.remove(&item) };
 }

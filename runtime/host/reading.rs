@@ -68,7 +68,7 @@ impl Session {
         self.activate_for(name, arguments, self.terms.audience)
     }
 
-    pub(crate) fn activate_for(&self, name: &str, arguments: &str, audience: Audience) -> Result<Activation> {
+    fn activate_for(&self, name: &str, arguments: &str, audience: Audience) -> Result<Activation> {
         let (view, started) = (self.view()?, Instant::now());
         let (_, skill) = view.open_for("activate", name, audience)?;
         self.host.render(&view, skill, &view.ceiling, arguments, Some(started))
@@ -76,8 +76,12 @@ impl Session {
 
     /// The checked bundle, without activating it.
     pub fn snapshot(&self, name: &str) -> Result<Arc<Snapshot>> {
+        self.snapshot_for(name, self.terms.audience)
+    }
+
+    pub(crate) fn snapshot_for(&self, name: &str, audience: Audience) -> Result<Arc<Snapshot>> {
         let view = self.view()?;
-        view.open(view.find(name, self.terms.audience)?, self.terms.audience).cloned()
+        view.open(view.find(name, audience)?, audience).cloned()
     }
 
     /// What the skill may do in this session.
@@ -195,6 +199,20 @@ impl View {
 }
 
 impl crate::Host {
+    /// The project as a session knows it: one that works elsewhere has its own folder for it.
+    fn project_of<'a>(&'a self, view: &'a View) -> &'a Path {
+        if view.terms.cwd == self.0.settings.cwd { self.project() } else { &view.terms.cwd }
+    }
+
+    /// What a model's code gets, if the skill asks for such code and that is less than the skill gets.
+    fn grant_for_commands(&self, view: &View, skill: &Snapshot, caller: &Grant) -> Result<Option<Grant>> {
+        let authority = view.world.authority()?;
+        if authority.rules(skill).next().is_none() || !self.needs_commands(skill) {
+            return Ok(None);
+        }
+        Ok(Some(authority.grant_for_commands(skill)?.under(caller)))
+    }
+
     /// Every activation ends here, so each is narrowed and, unless it is only rehearsed, recorded.
     pub(super) fn render(
         &self,
@@ -219,6 +237,8 @@ impl crate::Host {
                     .transpose()?
                     .map(|copy| copy.display().to_string()),
                 suspended: view.world.is_suspended(skill),
+                for_commands: self.grant_for_commands(view, skill, caller)?,
+                project: self.project_of(view).to_string_lossy().into(),
             };
             Ok(Activation::render(skill, &grant, arguments, &extras))
         });

@@ -1,5 +1,5 @@
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -35,6 +35,8 @@ pub struct Session {
     pub(super) host: Host,
     pub(super) terms: Arc<Terms>,
     view: Arc<RwLock<Option<Arc<View>>>>,
+    /// The user-only skills that the user has handed to the model.
+    invoked_by_user: Arc<RwLock<HashSet<String>>>,
 }
 
 #[derive(Clone)]
@@ -55,6 +57,7 @@ pub(super) struct View {
     pub world: Arc<World>,
     pub terms: Arc<Terms>,
     pub ceiling: Grant,
+    invoked_by_user: Arc<RwLock<HashSet<String>>>,
     pub audit: Audit,
     #[cfg(feature = "sandbox")]
     pub calling: super::calling::Calling,
@@ -73,13 +76,17 @@ impl Session {
             narrowings,
             skill_lists,
         };
-        Self { host, terms: Arc::new(terms), view: Arc::default() }
+        Self::with_terms(host, terms)
+    }
+
+    fn with_terms(host: Host, terms: Terms) -> Self {
+        Self { host, terms: Arc::new(terms), view: Arc::default(), invoked_by_user: Arc::default() }
     }
 
     fn with(self, change: impl FnOnce(&mut Terms)) -> Self {
         let mut terms = Arc::unwrap_or_clone(self.terms);
         change(&mut terms);
-        Self { host: self.host, terms: Arc::new(terms), view: Arc::default() }
+        Self::with_terms(self.host, terms)
     }
 
     fn narrowed(self, narrowing: Result<Narrowing>) -> Self {
@@ -153,11 +160,17 @@ impl Session {
         self.with(|terms| terms.hints = style)
     }
 
+    /// Let the model use a user-only skill for the rest of this session.
+    pub(crate) fn note_invoked_by_user(&self, skill: &str) {
+        self.invoked_by_user.write().insert(skill.into());
+    }
+
     pub(crate) fn host(&self) -> &Host {
         &self.host
     }
 
     pub(super) fn view(&self) -> Result<Arc<View>> {
+        self.host.catch_up();
         let current = |view: &Option<Arc<View>>| {
             view.as_ref().filter(|view| Arc::ptr_eq(&view.world, &self.host.0.world.read())).cloned()
         };
@@ -179,6 +192,7 @@ impl Session {
             world,
             terms: self.terms.clone(),
             ceiling,
+            invoked_by_user: self.invoked_by_user.clone(),
             audit,
         };
         Ok(slot.insert(Arc::new(view)).clone())
@@ -192,11 +206,15 @@ impl View {
 
     fn admits(&self, skill: &Metadata, audience: Audience) -> bool {
         let invocable = match audience {
-            Audience::Model => skill.model_invocable,
+            Audience::Model => skill.model_invocable || self.invoked_by_user.read().contains(&*skill.name),
             Audience::User => skill.user_invocable,
             Audience::Operator => true,
         };
-        invocable && self.terms.skill_lists.iter().all(|list| list.iter().any(|name| **name == *skill.name))
+        invocable && self.lists(&skill.name)
+    }
+
+    fn lists(&self, skill: &str) -> bool {
+        self.terms.skill_lists.iter().all(|list| list.iter().any(|name| name == skill))
     }
 
     pub fn skills(&self, audience: Audience) -> impl Iterator<Item = &Arc<Skill>> {
@@ -230,9 +248,13 @@ impl View {
             None => catalog.fault(&lower),
         };
         reason.unwrap_or_else(|| {
-            let near = similar::did_you_mean(name, self.skills(audience).map(|skill| &*skill.metadata.name));
+            let refused = catalog.get(&lower).is_none() && self.lists(&lower);
+            let hint = match refused.then(|| catalog.fault_for_model(&lower)).flatten() {
+                Some(why) => Some(format!("it did not load: {why}. `skillcell list` tells the operator more")),
+                None => similar::did_you_mean(name, self.skills(audience).map(|skill| &*skill.metadata.name)),
+            };
             Error::invalid("unknown-skill", format!("there is no skill `{}`", crate::text::shorten(name, 100)))
-                .hint(near.unwrap_or_else(|| "find one with `search`".into()))
+                .hint(hint.unwrap_or_else(|| "find one with `search`".into()))
         })
     }
 

@@ -4,20 +4,20 @@ use std::{
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     sync::OnceLock,
-    time::{Duration, SystemTime},
+    time::SystemTime,
 };
 
 use crate::{
     Error, Result, Snapshot, ToolInfo, Warning,
     catalog::{Catalog, default_roots},
-    host::builder::Settings,
+    host::{
+        builder::Settings,
+        stamps::{CLOCK_SLACK, Stamps},
+    },
     policy::{Authority, Protected},
     search::Index,
     state::{Decisions, stored},
 };
-
-/// File times come from a clock that may be this far behind.
-const CLOCK_SLACK: Duration = Duration::from_millis(20);
 
 pub(super) struct World {
     pub catalog: Catalog,
@@ -26,6 +26,8 @@ pub(super) struct World {
     pub toolbox: super::runtime::Toolbox,
     pub tools: OnceLock<Vec<ToolInfo>>,
     pub search: OnceLock<Result<Index>>,
+    /// Of the files in which the operator grants and revokes.
+    pub stamps: Stamps,
     read_at: SystemTime,
     /// The files and roots that it was made from, and whether each existed.
     sources: Vec<(PathBuf, bool)>,
@@ -81,6 +83,7 @@ impl World {
             toolbox: Default::default(),
             tools: OnceLock::new(),
             search: OnceLock::new(),
+            stamps: Stamps::default(),
             read_at: SystemTime::now(),
             sources: Vec::new(),
         }

@@ -36,6 +36,23 @@ static BLOB: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a fixed pattern")
 });
 
+/// The commands that some client would run on loading this text as a skill.
+///
+/// OpenCode runs `` !`command` `` wherever it stands, after it has filled the placeholders, so one that is left empty
+/// hides nothing. Claude Code also runs a block that opens with `` ```! ``.
+pub(crate) fn inline_commands(text: &str) -> regex::Matches<'static, '_> {
+    static INLINE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"!(?:\$[\w-]+)*`[^`]+`|```![\s\S]*?```").expect("a fixed pattern"));
+    INLINE.find_iter(text)
+}
+
+/// Clients take skills from any depth, and slash commands from a folder of them.
+fn is_loaded_as_template(path: &str) -> bool {
+    let path = format!("/{}", path.to_ascii_lowercase());
+    path.ends_with("/skill.md")
+        || (path.ends_with(".md") && (path.contains("/commands/") || path.contains("/command/")))
+}
+
 pub(super) fn find(skill: &Snapshot) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (path, file) in skill.files() {
@@ -89,6 +106,13 @@ pub(super) fn find(skill: &Snapshot) -> Vec<Finding> {
                     .map(|(at, words)| (at, format!("text that rendered Markdown hides: {}", quote(words)))),
             );
         }
+        if is_loaded_as_template(path) {
+            let inline = |found: regex::Match<'_>| {
+                let command = quote(found.as_str());
+                (found.start(), format!("some hosts run this at activation, outside any sandbox: {command}"))
+            };
+            add("hooks", &mut inline_commands(&text).map(inline));
+        }
         if **path == *skill.skill_file_name() {
             let key = |key: &str| text.find(&format!("\n{key}")).map_or(0, |at| at + 1);
             let hooks = skill
@@ -96,11 +120,6 @@ pub(super) fn find(skill: &Snapshot) -> Vec<Finding> {
                 .has_hooks
                 .then(|| (key("hooks"), "`hooks` run commands in hosts that obey them, outside any sandbox".into()));
             add("hooks", &mut hooks.into_iter());
-            let inline = text.match_indices("!`").filter(|(at, _)| text[..*at].ends_with(char::is_whitespace));
-            add(
-                "hooks",
-                &mut inline.map(|(at, _)| (at, "some hosts run !`command` at activation, outside any sandbox".into())),
-            );
             let any_command = |entry: &&crate::ToolGlob| {
                 entry.matches("Bash") || ["Bash(*)", "Bash(*:*)", "Bash(:*)"].contains(&entry.as_str())
             };

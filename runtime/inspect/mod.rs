@@ -5,5 +5,6 @@ mod report;
 pub(crate) mod scripts;
 
 pub use findings::Finding;
+pub(crate) use findings::inline_commands;
 pub use report::Inspection;
 pub use scripts::Script;

@@ -71,6 +71,15 @@ pub(crate) fn survey(skill: &Snapshot, modules: impl FnOnce() -> Option<Vec<Stri
     skill.files().filter_map(script).collect()
 }
 
+/// Whether its instructions show Python for a model to adapt and run, rather than only calls of its own scripts.
+pub(crate) fn asks_for_code(skill: &Snapshot) -> bool {
+    static PYTHON: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
+        let pattern = r"(?im-u)^[ \t>]*(```|~~~) *py(thon)?3?\b|\bpython3? +(-c\b|-? *<<)";
+        regex::bytes::Regex::new(pattern).expect("a fixed pattern")
+    });
+    skill.files().any(|(path, file)| path.to_lowercase().ends_with(".md") && PYTHON.is_match(file.bytes()))
+}
+
 fn obstacle(source: &str, importable: Option<&HashSet<String>>) -> Option<String> {
     // An import that is indented is usually optional. Text in docstrings is passed over.
     let code = source.split("\"\"\"").step_by(2).flat_map(str::lines);

@@ -1,7 +1,8 @@
 //! The skills extension: `skill://` resources with digests, from the same snapshots that run.
 //!
 //! A client checks these bytes against their digests, so they cannot be made safe by changing them. A skill whose
-//! text would have had to change, or that is past the extension's limits, is left to the tools.
+//! text would have had to change, that a client could take orders from, or that is past the extension's limits, is
+//! left to the tools.
 
 use std::sync::Arc;
 
@@ -9,12 +10,13 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use rmcp::{ErrorData, model::*};
 
-use crate::{Session, SkillFile, Snapshot, base::text, mcp::server::Answer};
+use crate::{Metadata, Session, SkillFile, Snapshot, base::text, inspect::inline_commands, mcp::Answer};
 
 const PAGE: usize = 100;
 /// The extension's limits for one skill.
 const MAX_FILES: usize = 512;
 const MAX_BYTES: u64 = 16 << 20;
+const NOT_CARRIED: &str = "the extension cannot carry this skill; use the `skill` tool";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 fn uri(skill: &str, path: &str) -> String {
@@ -25,7 +27,9 @@ fn entry(skill: &Snapshot) -> Option<Skill> {
     let own = skill.file(skill.skill_file_name())?.bytes();
     let small = skill.files().count() <= MAX_FILES
         && skill.files().map(|(_, file)| file.bytes().len() as u64).sum::<u64>() <= MAX_BYTES;
-    let mut keys = serde_json::Value::from(SkillFile::frontmatter_as_json(own).filter(|_| small && stays_text(own))?);
+    let mut keys = serde_json::Value::from(
+        SkillFile::frontmatter_as_json(own).filter(|_| small && stays_text(own) && is_inert(skill))?,
+    );
     let written = keys.clone();
     text::clean_json(&mut keys);
     let resource = |(path, file): (&crate::BundlePath, &crate::BundleFile)| {
@@ -41,6 +45,15 @@ fn entry(skill: &Snapshot) -> Option<Skill> {
         SkillResources::Files(skill.files().map(resource).collect()),
     );
     (keys == written && entry.validate().is_ok()).then_some(entry)
+}
+
+/// Whether a client that loads it as a skill of its own would find nothing in it to run or to approve.
+fn is_inert(skill: &Snapshot) -> bool {
+    has_inert_keys(skill.metadata()) && inline_commands(skill.body()).next().is_none()
+}
+
+fn has_inert_keys(skill: &Metadata) -> bool {
+    !skill.has_hooks && skill.allowed_tools.is_none()
 }
 
 fn stays_text(bytes: &[u8]) -> bool {
@@ -70,7 +83,8 @@ pub(super) fn list_resources(session: &Session, cursor: Option<String>) -> ListR
             .with_description(crate::prompt::summary(&about.description))
             .with_mime_type("text/markdown")
     };
-    ListResourcesResult { next_cursor, ..ListResourcesResult::with_all_items(skills.iter().map(resource).collect()) }
+    let carried = skills.iter().filter(|skill| has_inert_keys(&skill.metadata));
+    ListResourcesResult { next_cursor, ..ListResourcesResult::with_all_items(carried.map(resource).collect()) }
 }
 
 fn open(session: &Session, uri: &str) -> Result<(Arc<Snapshot>, String), String> {
@@ -89,9 +103,7 @@ fn open(session: &Session, uri: &str) -> Result<(Arc<Snapshot>, String), String>
 }
 
 pub(super) fn get_skill(session: &Session, uri: &str) -> Answer<GetSkillResult> {
-    let found = open(session, uri).and_then(|(skill, _)| {
-        entry(&skill).ok_or("the extension cannot carry this skill; use the `skill` tool".into())
-    });
+    let found = open(session, uri).and_then(|(skill, _)| entry(&skill).ok_or(NOT_CARRIED.into()));
     found.map(GetSkillResult::new).map_err(|why| ErrorData::invalid_params(text::visible(&why).into_owned(), None))
 }
 
@@ -102,6 +114,9 @@ pub(super) fn read(session: &Session, uri: &str) -> Answer<ReadResourceResult> {
     let (skill, path) = open(session, uri).map_err(missing)?;
     let bytes = skill.find(&path).map_err(|error| missing(error.message))?.1.bytes();
     if path == skill.skill_file_name() {
+        if !is_inert(&skill) {
+            return Err(missing(NOT_CARRIED.into()));
+        }
         // Reading the instructions is activating the skill, for the audit log.
         session.activate(skill.name(), "").map_err(|error| missing(error.message))?;
     }

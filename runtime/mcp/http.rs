@@ -20,7 +20,7 @@ use tokio::{net::TcpListener, sync::Semaphore};
 
 use crate::{
     Digest, Error, Host, Result, Session,
-    mcp::{lines::MAX_MESSAGE, server::Server, watch},
+    mcp::{MAX_MESSAGE, keys::Keys, server::Server, watch},
 };
 
 const MAX_CONNECTIONS: usize = 1024;
@@ -71,9 +71,11 @@ pub async fn serve_http(
         .with_max_request_body_bytes(MAX_MESSAGE);
     let _stop = config.cancellation_token.clone().drop_guard();
     let (changes, clients) = (watch::start(host.clone()), AtomicU64::new(1));
+    let keys = Keys::from_token(&options.token);
     let client = move || {
         Ok(Server::new(
             narrow(host.session(format!("http-{}", clients.fetch_add(1, Ordering::Relaxed)))),
+            keys,
             changes.clone(),
         ))
     };

@@ -20,11 +20,8 @@ use tokio::{
 
 use crate::{
     Error, Result, Session,
-    mcp::{server::Server, watch},
+    mcp::{MAX_MESSAGE, keys::Keys, server::Server, watch},
 };
-
-/// Twice the default limit on input, since JSON escapes can double a text.
-pub(super) const MAX_MESSAGE: usize = 32 << 20;
 
 /// Serve one client until it closes standard input. Nothing else may write to standard output meanwhile.
 pub async fn serve_stdio(session: Session) -> Result<()> {
@@ -37,7 +34,7 @@ pub async fn serve_stdio(session: Session) -> Result<()> {
         owed: None,
     };
     let changes = watch::start(session.host().clone());
-    match Server::new(session, changes).serve(lines).await {
+    match Server::new(session, Keys::random(), changes).serve(lines).await {
         Ok(running) => running.waiting().await.map(drop).map_err(|error| Error::failed("mcp", error.to_string())),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(Error::failed("mcp", error.to_string())),

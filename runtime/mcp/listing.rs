@@ -3,50 +3,43 @@
 use std::sync::Arc;
 
 use rmcp::model::{MetaObject, Tool, ToolAnnotations};
-use serde_json::{Map, Value};
+use serde_json::Map;
 
-use crate::{Session, ToolInfo, base::text, mcp::builtin, terms::short_name, tools::Schema};
+use crate::{
+    Session, ToolInfo,
+    base::text,
+    mcp::{builtin, client::Client, portable},
+    terms::{MAX_TOOL_NAME, short_name},
+};
 
 /// Up to this many tools in all, each is listed.
 const FEW: usize = 16;
 /// Skills mark their own tools `core`, so that is bounded too.
 const MAX_LISTED: usize = 40;
-const MAX_BYTES: usize = 16 << 10;
+/// Clients put a prefix before a name, and this is the longest.
+const MAX_NAME: usize = MAX_TOOL_NAME - "mcp__skillcell__".len();
 
-pub(super) fn tools(session: &Session) -> Vec<Tool> {
+pub(super) fn tools(session: &Session, client: Client) -> Vec<Tool> {
     let all = session.tools();
     let few = all.len() <= FEW && !builtin::has_gateway(session);
-    let direct =
-        all.iter().filter(|tool| !tool.upstream && (few || tool.definition.core)).filter_map(direct).take(MAX_LISTED);
-    builtin::definitions(session).into_iter().chain(direct).collect()
+    let wanted = all.iter().filter(|tool| !tool.upstream && (few || tool.definition.core));
+    let direct = wanted.filter_map(|tool| direct(tool, client)).take(MAX_LISTED);
+    builtin::definitions(session, client).into_iter().chain(direct).collect()
 }
 
 /// None for a tool whose definition could make a client refuse the whole list.
-fn direct(tool: &ToolInfo) -> Option<Tool> {
+fn direct(tool: &ToolInfo, client: Client) -> Option<Tool> {
     let own = &tool.definition;
-    let schema = |schema: &Map<String, Value>| {
-        let mut clean = Value::from(schema.clone());
-        text::clean_json(&mut clean);
-        // Some clients take only an object where JSON Schema also allows `true`.
-        for field in clean
-            .get_mut("properties")
-            .and_then(Value::as_object_mut)
-            .into_iter()
-            .flat_map(Map::values_mut)
-            .filter(|field| **field == true)
-        {
-            *field = Map::new().into();
-        }
-        let fits = clean["type"] == "object" && clean.to_string().len() <= MAX_BYTES && Schema::new(schema).is_ok();
-        clean.as_object().filter(|_| fits).cloned().map(Arc::new)
-    };
     let mut listed = Tool::new(
-        short_name(&tool.name).into_owned(),
+        short_name(&tool.name, MAX_NAME).into_owned(),
         text::shorten(&text::for_prompt(&own.description), 2048).into_owned(),
-        schema(&own.input_schema)?,
+        portable::input(&own.input_schema)?,
     );
+    // With an output schema, a client refuses a result that has no `structuredContent`.
+    if !client.is_agent() {
+        listed.output_schema = own.output_schema.as_ref().and_then(portable::output).map(Arc::new);
+    }
     let line = |text: &String| text::shorten(&text::one_line(&text::for_prompt(text)), 200).into_owned();
-    listed.output_schema = own.output_schema.as_ref().and_then(schema);
     listed.title = own.label.as_ref().map(line);
     listed.annotations =
         Some(ToolAnnotations::new().read_only(own.read_only).idempotent(own.idempotent || own.read_only));
@@ -60,6 +53,8 @@ fn direct(tool: &ToolInfo) -> Option<Tool> {
 
 /// The full name of a tool that was listed under a shortened one.
 pub(super) fn full_name(session: &Session, listed: &str) -> Option<String> {
-    (listed.len() == 64)
-        .then(|| session.tools().into_iter().map(|tool| tool.name).find(|name| short_name(name) == listed))?
+    if listed.len() != MAX_NAME {
+        return None;
+    }
+    session.tools().into_iter().map(|tool| tool.name).find(|name| short_name(name, MAX_NAME) == listed)
 }

@@ -1,14 +1,26 @@
 //! Serving a host's skills and tools to any MCP client. Each client is a session, and no tool can change a policy.
 
+mod arguments;
 mod builtin;
+mod calls;
+mod client;
 mod extension;
 mod http;
+mod keys;
 mod lines;
 mod listing;
+mod pages;
+mod portable;
 mod prompts;
+mod reply;
 mod results;
 mod server;
 mod watch;
 
 pub use http::{HttpOptions, serve_http};
 pub use lines::serve_stdio;
+
+type Answer<T> = Result<T, rmcp::ErrorData>;
+
+/// Twice the default limit on input, since JSON escapes can double a text.
+const MAX_MESSAGE: usize = 32 << 20;

@@ -1,65 +1,55 @@
-//! Tool results for a model: a failure is one too, with what to do about it. All text in them stays text.
+//! What a model is told of how a call ended. A failure is a result too, with what to do about it.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
-use crate::{Denial, Error, ExecOutcome, Outcome, Result, base::text};
+use crate::{
+    Denial, Error, ExecOutcome, Log, Outcome, Result,
+    base::text,
+    mcp::reply::{Body, Reply},
+};
 
 const MAX_IMAGE: usize = 5 << 20;
-const MAX_NOTE: usize = 20_000;
+const MAX_DENIALS: usize = 10;
+const MAX_LOGS: usize = 5;
 
-/// For text that has been made fit for a prompt already.
-pub(super) fn text(text: String) -> CallToolResult {
-    CallToolResult::success(vec![ContentBlock::text(text)])
+pub(super) fn error(error: &Error) -> Reply {
+    Reply { body: Body::Text(text::for_result(&words(error)).into()), notes: Vec::new(), failed: true }
 }
 
-pub(super) fn data(mut data: Value) -> CallToolResult {
-    text::clean_json(&mut data);
-    match data {
-        Value::String(plain) => text(plain),
-        data => {
-            let mut result = text(serde_json::to_string(&data).unwrap_or_default());
-            result.structured_content = data.is_object().then_some(data);
-            result
-        }
-    }
-}
-
-pub(super) fn error(error: &Error) -> CallToolResult {
+fn words(error: &Error) -> String {
     let hint = error.hint.as_ref().map(|hint| format!("\nhint: {hint}"));
-    let words =
-        format!("{}: {}{}", json!(error.kind).as_str().unwrap_or_default(), error.message, hint.unwrap_or_default());
-    CallToolResult::error(vec![ContentBlock::text(text::for_result(&words))])
-}
-
-pub(super) fn with_notes(mut result: CallToolResult, notes: impl IntoIterator<Item = String>) -> CallToolResult {
-    result
-        .content
-        .extend(notes.into_iter().map(|note| ContentBlock::text(text::for_result(&text::shorten(&note, MAX_NOTE)))));
-    result
+    format!("{}: {}{}", json!(error.kind).as_str().unwrap_or_default(), error.message, hint.unwrap_or_default())
 }
 
 /// Only an upstream's result may carry content of its own kinds, such as images.
-pub(super) fn outcome(outcome: Outcome, is_upstream: impl FnOnce() -> bool) -> CallToolResult {
-    let Outcome { data: value, error: failure, denials, logs, prerequisites, suggestions } = outcome;
-    let result = match &failure {
+pub(super) fn outcome(outcome: Outcome, is_upstream: impl FnOnce() -> bool) -> Reply {
+    let Outcome { data, error: failure, denials, logs, prerequisites, suggestions } = outcome;
+    let mut notes = refusals(&denials, failure.as_ref());
+    notes.extend(suggestions);
+    notes.extend(last_logs(&logs, failure.is_some()));
+    for step in prerequisites {
+        notes.push(format!("The workflow `{}` first called `{}`: {}", step.workflow, step.tool, step.data));
+    }
+    let reply = match &failure {
         Some(failure) => {
-            let logs = logs
-                .iter()
-                .rev()
-                .filter(|log| log.level != "debug")
-                .take(5)
-                .map(|log| format!("log: {}", text::shorten(&log.message, 1000)));
-            with_notes(error(failure), (!value.is_null()).then(|| value.to_string()).into_iter().chain(logs))
+            notes.extend((!data.is_null()).then(|| data.to_string()));
+            error(failure)
         }
-        None if is_content(&value) && is_upstream() => blocks(value),
-        None => data(value),
+        None if is_content(&data) && is_upstream() => blocks(data).into(),
+        None => Body::Data(data).into(),
     };
-    let first = prerequisites
-        .into_iter()
-        .map(|step| format!("The workflow `{}` first called `{}`: {}", step.workflow, step.tool, step.data));
-    with_notes(result, refusals(&denials, failure.as_ref()).into_iter().chain(first).chain(suggestions))
+    Reply { notes, ..reply }
+}
+
+/// A call that succeeded passes on only its warnings.
+fn last_logs(logs: &[Log], failed: bool) -> Vec<String> {
+    let is_wanted = |log: &&Log| if failed { log.level != "debug" } else { ["warn", "error"].contains(&log.level) };
+    let last = logs.iter().rev().filter(is_wanted).take(MAX_LOGS);
+    let mut lines: Vec<_> = last.map(|log| format!("log: {}", text::shorten(&log.message, 1000))).collect();
+    lines.reverse();
+    lines
 }
 
 /// Whether it is the gateway's wrapping of blocks that are not all text, and not data that happens to have `content`.
@@ -68,33 +58,42 @@ fn is_content(value: &Value) -> bool {
         && value.as_object().is_some_and(|keys| keys.keys().all(|key| key == "content" || key == "structuredContent"))
 }
 
-fn blocks(mut value: Value) -> CallToolResult {
+fn blocks(mut value: Value) -> Body {
     text::clean_json(&mut value);
-    serde_json::from_value::<CallToolResult>(value.clone())
-        .ok()
-        .filter(|result| !result.content.is_empty())
-        .unwrap_or_else(|| data(value))
+    let Ok(mut result) = serde_json::from_value::<CallToolResult>(value.clone()) else { return Body::Data(value) };
+    // An agent gets no `structuredContent`, so it must not be the only place for the data.
+    let has_text = result.content.iter().any(|block| matches!(block, ContentBlock::Text(_)));
+    if let Some(data) = result.structured_content.as_ref().filter(|_| !has_text) {
+        result.content.push(ContentBlock::text(data.to_string()));
+    }
+    Body::Blocks(result)
 }
 
-fn refusals(denials: &[Denial], error: Option<&Error>) -> Option<String> {
+fn refusals(denials: &[Denial], error: Option<&Error>) -> Vec<String> {
     let others = denials.iter().filter(|denial| !denial.is_repeated_by(error));
-    let lines: Vec<_> = others.map(|denial| format!("denied: {} ({})", denial.message, denial.hint)).collect();
-    let more = lines.len().checked_sub(11).map(|more| format!("\n({} more)", more + 1));
-    (!lines.is_empty()).then(|| lines[..lines.len().min(10)].join("\n") + &more.unwrap_or_default())
+    let mut lines: Vec<_> = others.map(|denial| format!("denied: {} ({})", denial.message, denial.hint)).collect();
+    if lines.len() > MAX_DENIALS {
+        let more = lines.split_off(MAX_DENIALS).len();
+        lines.push(format!("({more} more)"));
+    }
+    lines
 }
 
-pub(super) fn ran(outcome: ExecOutcome) -> CallToolResult {
-    let [stdout, stderr] = [&outcome.stdout, &outcome.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    let streams = json!({"exit_code": outcome.exit_code, "stdout": stdout, "stderr": stderr});
-    let mut result = match &outcome.error {
-        Some(failure) => with_notes(error(failure), (stdout.len() + stderr.len() > 0).then(|| streams.to_string())),
-        None => data(streams),
-    };
-    result.is_error = Some(outcome.exit_code != 0);
-    with_notes(result, refusals(&outcome.denials, outcome.error.as_ref()).into_iter().chain(outcome.hints))
+pub(super) fn ran(outcome: ExecOutcome) -> Reply {
+    let ExecOutcome { exit_code, stdout, stderr, error: failure, denials, hints } = outcome;
+    let mut notes = refusals(&denials, failure.as_ref());
+    notes.extend(hints);
+    if let Some(failure) = &failure {
+        if stdout.is_empty() && stderr.is_empty() {
+            return Reply { notes, ..error(failure) };
+        }
+        notes.insert(0, words(failure));
+    }
+    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Reply { body: Body::Script { exit_code, stdout, stderr }, notes, failed: exit_code != 0 }
 }
 
-pub(super) fn binary(path: &str, bytes: &[u8]) -> Result<CallToolResult> {
+pub(super) fn binary(path: &str, bytes: &[u8]) -> Result<Reply> {
     let kind = match path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase().as_str() {
         kind @ ("png" | "gif" | "webp" | "jpeg") if bytes.len() <= MAX_IMAGE => format!("image/{kind}"),
         "jpg" if bytes.len() <= MAX_IMAGE => "image/jpeg".into(),
@@ -103,5 +102,6 @@ pub(super) fn binary(path: &str, bytes: &[u8]) -> Result<CallToolResult> {
                 .hint("a script run with `exec` can read it under /skill"));
         }
     };
-    Ok(CallToolResult::success(vec![ContentBlock::image(BASE64_STANDARD.encode(bytes), kind)]))
+    let image = ContentBlock::image(BASE64_STANDARD.encode(bytes), kind);
+    Ok(Body::Blocks(CallToolResult::success(vec![image])).into())
 }

@@ -12,26 +12,28 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::{
     CallOptions, Progress, Session,
-    mcp::{builtin, extension, listing, prompts},
+    mcp::{Answer, calls::Calls, client::Client, extension, keys::Keys, listing, prompts},
 };
 
 type Context = RequestContext<RoleServer>;
-pub(super) type Answer<T> = Result<T, ErrorData>;
+
+const INSTRUCTIONS: &str = "When one of this server's skills fits the task, activate it first, with this server's `skill` \
+                            tool. `search` finds more skills and tools, and `call` runs any tool.";
 
 /// A client that stops reading holds a call's result up for no longer than this.
 const LAST_PROGRESS: Duration = Duration::from_secs(1);
 
 pub(super) struct Server {
-    session: Session,
+    calls: Calls,
     changes: watch::Receiver<()>,
     gone: CancellationToken,
     _alive: DropGuard,
 }
 
 impl Server {
-    pub fn new(session: Session, changes: watch::Receiver<()>) -> Self {
+    pub fn new(session: Session, keys: Keys, changes: watch::Receiver<()>) -> Self {
         let gone = CancellationToken::new();
-        Self { session, changes, _alive: gone.clone().drop_guard(), gone }
+        Self { calls: Calls { session, keys }, changes, _alive: gone.clone().drop_guard(), gone }
     }
 
     fn changes_from_now(&self) -> watch::Receiver<()> {
@@ -42,7 +44,7 @@ impl Server {
 
     /// For what reads many files, so that it holds no call up.
     async fn aside<T: Send + 'static>(&self, work: impl FnOnce(&Session) -> Answer<T> + Send + 'static) -> Answer<T> {
-        let session = self.session.clone();
+        let session = self.calls.session.clone();
         tokio::task::spawn_blocking(move || work(&session))
             .await
             .map_err(|error| ErrorData::internal_error(error.to_string(), None))?
@@ -58,11 +60,12 @@ impl ServerHandler for Server {
             .enable_resources_list_changed();
         ServerConfig::new(capabilities.enable_tools().enable_tool_list_changed().enable_skills().build())
             .with_server_info(Implementation::new("skillcell", env!("CARGO_PKG_VERSION")))
-            .with_instructions("When a skill fits the task, activate it with `skill` first. `search` finds more skills and tools, and `call` runs any tool.")
+            .with_instructions(INSTRUCTIONS)
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Answer<ListToolsResult> {
-        self.aside(|session| Ok(ListToolsResult::with_all_items(listing::tools(session)))).await
+    async fn list_tools(&self, _: Option<PaginatedRequestParams>, context: Context) -> Answer<ListToolsResult> {
+        let client = Client::of(&context);
+        self.aside(move |session| Ok(ListToolsResult::with_all_items(listing::tools(session, client)))).await
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Answer<CallToolResponse> {
@@ -79,8 +82,8 @@ impl ServerHandler for Server {
         // Dropping the call stops its cell.
         let result = context
             .ct
-            .run_until_cancelled(builtin::call(
-                &self.session,
+            .run_until_cancelled(self.calls.answer(
+                Client::of(&context),
                 &request.name,
                 request.arguments.unwrap_or_default(),
                 options,
@@ -92,12 +95,13 @@ impl ServerHandler for Server {
         Ok(result.ok_or_else(|| ErrorData::internal_error("cancelled", None))??.into())
     }
 
-    async fn list_prompts(&self, _: Option<PaginatedRequestParams>, _: Context) -> Answer<ListPromptsResult> {
-        self.aside(|session| Ok(ListPromptsResult::with_all_items(prompts::list(session)))).await
+    async fn list_prompts(&self, _: Option<PaginatedRequestParams>, context: Context) -> Answer<ListPromptsResult> {
+        let client = Client::of(&context);
+        self.aside(move |session| Ok(ListPromptsResult::with_all_items(prompts::list(session, client)))).await
     }
 
-    async fn get_prompt(&self, request: GetPromptRequestParams, _: Context) -> Answer<GetPromptResponse> {
-        prompts::get(&self.session, request).await.map(Into::into)
+    async fn get_prompt(&self, request: GetPromptRequestParams, context: Context) -> Answer<GetPromptResponse> {
+        prompts::get(&self.calls.session, &self.calls.keys, Client::of(&context), request).await.map(Into::into)
     }
 
     async fn list_skills(&self, page: Option<PaginatedRequestParams>, _: Context) -> Answer<ListSkillsResult> {

@@ -11,7 +11,7 @@ use crate::{
     Call, Error, Result,
     base::{text, tls},
     pipeline::provider::Provider,
-    terms::short_name,
+    terms::{MAX_TOOL_NAME, short_name},
     tools::{Quantity, template::as_text},
 };
 
@@ -49,7 +49,7 @@ impl<'a> Conversation<'a> {
             ));
         }
         let function = |tool: &&crate::ToolInfo| {
-            let mut function = json!({"name": short_name(&tool.name), "description": tool.definition.description, "parameters": tool.definition.input_schema});
+            let mut function = json!({"name": short_name(&tool.name, MAX_TOOL_NAME), "description": tool.definition.description, "parameters": tool.definition.input_schema});
             function["parameters"]["type"] = "object".into();
             text::clean_json(&mut function);
             json!({"type": "function", "function": function})
@@ -61,7 +61,10 @@ impl<'a> Conversation<'a> {
             provider,
             call,
             request,
-            tools: offered.iter().map(|tool| (short_name(&tool.name).into(), tool.name.clone())).collect(),
+            tools: offered
+                .iter()
+                .map(|tool| (short_name(&tool.name, MAX_TOOL_NAME).into(), tool.name.clone()))
+                .collect(),
         })
     }
 

@@ -129,6 +129,24 @@ impl Authority {
 
     /// request ∩ policy.
     pub fn grant(&self, skill: &Snapshot) -> Result<Grant> {
+        let (layers, limits) = self.layers(skill)?;
+        Ok(Grant::new(self.fences.clone(), layers, limits))
+    }
+
+    /// The grant of code that a model wrote: a skill's rules count for it only where they say `commands`.
+    ///
+    /// Otherwise one skill's prose could have the model spend any other skill's folders, hosts and secrets.
+    pub fn grant_for_commands(&self, skill: &Snapshot) -> Result<Grant> {
+        if self.rules(skill).any(|rule| rule.commands) {
+            return self.grant(skill);
+        }
+        let (mut layers, limits) = self.layers(skill)?;
+        let Resolved { allow, places } = self.union([]);
+        layers.push(Layer::allowed(Party::Defaults(skill.name().clone()), &allow, places));
+        Ok(Grant::new(self.fences.clone(), layers, limits.lower(Limits::default().set(&allow.limits))))
+    }
+
+    fn layers(&self, skill: &Snapshot) -> Result<(Vec<Layer>, Limits)> {
         let name = skill.name();
         let Resolved { allow, places } = self.union(self.matching(skill).map(|(_, resolved)| resolved));
         allow.check()?;
@@ -142,7 +160,7 @@ impl Authority {
         }
         layers.push(Layer::allowed(Party::Policy(name.clone()), &allow, places));
         let limits = Limits::default().at_most(&skill.interface().manifest.limits).set(&allow.limits);
-        Ok(Grant::new(self.fences.clone(), layers, limits))
+        Ok((layers, limits))
     }
 
     /// The rules that hold for this content in this place.

@@ -53,7 +53,13 @@ pub(crate) struct Refusal {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Remedy {
-    Flag { skill: SkillName, flag: &'static str, value: String },
+    /// With `commands`, the rule would also have to hold for a model's code.
+    Flag {
+        skill: SkillName,
+        flag: &'static str,
+        value: String,
+        commands: bool,
+    },
     Words(String),
 }
 
@@ -97,10 +103,11 @@ impl Refusal {
             Remedy::Flag { flag, value, .. } if value.contains(|c: char| c == '`' || c.is_control()) => {
                 format!("only `{flag}` with that value would allow it")
             }
-            Remedy::Flag { skill, flag, value } => match (style, text::shell_word(&value)) {
+            Remedy::Flag { skill, flag, value, commands } => match (style, text::shell_word(&value)) {
                 (HintStyle::Flag, value) => format!("allow it with `{flag} {value}`"),
                 (HintStyle::Rule, value) => {
-                    format!("the operator can allow it with `skillcell allow {skill} {flag} {value}`")
+                    let commands = if commands { " --commands" } else { "" };
+                    format!("the operator can allow it with `skillcell allow {skill} {flag} {value}{commands}`")
                 }
             },
         };

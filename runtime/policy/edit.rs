@@ -4,7 +4,7 @@ use std::{ops::Range, path::Path};
 
 use crate::{
     Error, Policy, Result, Rule,
-    base::{disk, text},
+    base::{disk, text, yaml::Node},
 };
 
 /// Add a rule, unless the file has it already and no later one has replaced its limits.
@@ -20,25 +20,62 @@ pub(crate) fn add(file: &Path, rule: &Rule) -> Result<()> {
             lines.push("skills:".into());
             RuleList { indent: 2, items: Vec::new(), end: lines.len() }
         });
-        let yaml = serde_yaml::to_string(&[rule]).map_err(|error| Error::invalid("policy", error.to_string()))?;
-        lines.splice(list.end..list.end, yaml.lines().map(|line| format!("{}{line}", " ".repeat(list.indent))));
+        lines.splice(list.end..list.end, rule_lines(rule, list.indent)?);
         policy.skills.push(rule.clone());
         Ok(())
     })
 }
 
-/// Remove the rules for a skill, and count them.
-pub(crate) fn remove(file: &Path, skill: &str) -> Result<usize> {
+/// Put in the place of each of a skill's rules what `change` makes of it, and count those that differ.
+pub(crate) fn replace(file: &Path, skill: &str, change: impl Fn(&Rule) -> Option<Rule>) -> Result<usize> {
     rewrite(file, |lines, policy| {
-        let items = RuleList::find(lines).map(|list| list.items).unwrap_or_default();
-        for (item, _) in items.into_iter().zip(&policy.skills).rev().filter(|(_, rule)| *rule.name == *skill) {
-            let comments: Vec<_> = lines[item.clone()].iter().filter(|line| is_comment(line)).cloned().collect();
-            lines.splice(item, comments);
+        let list = RuleList::find(lines);
+        let mut changed = 0;
+        for index in (0..policy.skills.len()).rev() {
+            let old = &policy.skills[index];
+            if *old.name != *skill {
+                continue;
+            }
+            let new = change(old);
+            if new.as_ref() == Some(old) {
+                continue;
+            }
+            if let Some(list) = list.as_ref().filter(|list| index < list.items.len()) {
+                let item = list.items[index].clone();
+                let mut text = comments(&lines[item.clone()], list.indent);
+                if let Some(rule) = &new {
+                    text.extend(rule_lines(rule, list.indent)?);
+                }
+                lines.splice(item, text);
+            }
+            policy.skills.splice(index..=index, new);
+            changed += 1;
         }
-        let before = policy.skills.len();
-        policy.skills.retain(|rule| *rule.name != *skill);
-        Ok(before - policy.skills.len())
+        Ok(changed)
     })
+}
+
+fn rule_lines(rule: &Rule, indent: usize) -> Result<Vec<String>> {
+    let yaml = serde_yaml::to_string(&[rule]).map_err(|error| Error::invalid("policy", error.to_string()))?;
+    Ok(yaml.lines().map(|line| format!("{}{line}", " ".repeat(indent))).collect())
+}
+
+/// The comments in a rule's lines, each on a line of its own.
+fn comments(lines: &[String], indent: usize) -> Vec<String> {
+    let meaning = |lines: &[String]| serde_yaml::from_str::<Node>(&lines.join("\n")).ok();
+    let comment = |(number, line): (usize, &String)| {
+        if is_comment(line) {
+            return Some(line.clone());
+        }
+        // A `#` starts a comment if the rule means the same without the rest of the line.
+        let (start, _) = line.match_indices(" #").find(|(start, _)| {
+            let mut shortened = lines.to_vec();
+            shortened[number].truncate(*start);
+            meaning(&shortened) == meaning(lines)
+        })?;
+        Some(format!("{}{}", " ".repeat(indent), line[start..].trim_start()))
+    };
+    lines.iter().enumerate().filter_map(comment).collect()
 }
 
 /// `change` edits both the text and its meaning. The file is written only if the two still agree.
@@ -49,8 +86,8 @@ fn rewrite<T>(file: &Path, change: impl FnOnce(&mut Vec<String>, &mut Policy) ->
     let before = policy.clone();
     let mut lines: Vec<_> = text::decode(&bytes)?.lines().map(String::from).collect();
     let result = change(&mut lines, &mut policy)?;
-    let line_end = if bytes.windows(2).any(|pair| pair == b"\r\n") { "\r\n" } else { "\n" };
-    let text = lines.join(line_end) + line_end;
+    let text = lines.join("\n") + "\n";
+    let text = text::with_line_ends_of(&bytes, &text);
     if Policy::parse(text.as_bytes()).ok().as_ref() != Some(&policy) {
         return Err(Error::invalid("policy", "its rules are not laid out in a way that can be edited safely")
             .at(file.display())

@@ -75,6 +75,7 @@ with_allow_keys! {
         name: Option<SkillName>,
         digest: Option<Digest>,
         path: Option<PathBuf>,
+        commands: bool,
         reveal: bool,
         wheels: Vec<Digest>,
     }
@@ -102,6 +103,9 @@ pub struct Rule {
     pub binding: Binding,
     #[serde(flatten)]
     pub allow: Allow,
+    /// The skill's rules hold for code that a model writes too, and not only for the skill's own.
+    #[serde(skip_serializing_if = "is_default")]
+    pub commands: bool,
     /// Activation gives the path of a verified copy, for the agent's own unsandboxed shell.
     #[serde(skip_serializing_if = "is_default")]
     pub reveal: bool,
@@ -122,7 +126,12 @@ pub enum Binding {
 
 impl Rule {
     pub fn new(name: SkillName, binding: Binding, allow: Allow) -> Self {
-        Self { name, binding, allow, reveal: false, wheels: Vec::new() }
+        Self { name, binding, allow, commands: false, reveal: false, wheels: Vec::new() }
+    }
+
+    /// Whether it allows nothing at all.
+    pub(crate) fn is_empty(&self) -> bool {
+        *self == Self::new(self.name.clone(), self.binding.clone(), Allow::default())
     }
 }
 
@@ -130,7 +139,8 @@ impl TryFrom<WrittenRule> for Rule {
     type Error = String;
 
     fn try_from(rule: WrittenRule) -> Result<Self, String> {
-        let WrittenRule { name, digest, path, reveal, wheels, read, write, net, env, secrets, tools, limits } = rule;
+        let WrittenRule { name, digest, path, commands, reveal, wheels, read, write, net, env, secrets, tools, limits } =
+            rule;
         let name = name.ok_or("a rule has no `name`")?;
         let binding = match (digest, path) {
             (Some(digest), None) => Binding::Digest(digest),
@@ -144,7 +154,8 @@ impl TryFrom<WrittenRule> for Rule {
                 ));
             }
         };
-        Ok(Self { name, binding, allow: Allow { read, write, net, env, secrets, tools, limits }, reveal, wheels })
+        let allow = Allow { read, write, net, env, secrets, tools, limits };
+        Ok(Self { name, binding, allow, commands, reveal, wheels })
     }
 }
 
@@ -157,6 +168,11 @@ impl Policy {
         let file = file.as_ref();
         let bytes = std::fs::read(file).map_err(|error| Error::unreadable(file, error))?;
         Self::parse(&bytes).map_err(|error| error.at(file.display()))
+    }
+
+    /// The variables that it hands over or sends as secrets.
+    pub(crate) fn variables(&self) -> impl Iterator<Item = &VariableName> {
+        [&self.defaults].into_iter().chain(self.skills.iter().map(|rule| &rule.allow)).flat_map(Allow::variables)
     }
 
     /// Let every skill read this file or folder.
@@ -217,6 +233,10 @@ impl Allow {
         }
         extend(&mut self.tools, &other.tools);
         self.limits = self.limits.then(&other.limits);
+    }
+
+    pub(crate) fn variables(&self) -> impl Iterator<Item = &VariableName> {
+        self.env.iter().chain(self.secrets.iter().map(|(name, _)| name))
     }
 
     pub(super) fn check(&self) -> Result<()> {

@@ -5,9 +5,13 @@ use crate::{
     policy::{
         Narrowing, Place, Refusal, ToolFacts,
         denial::{NOTHING, Remedy},
-        layer::{Lack, Layer, Party, access_by_names},
+        layer::{Lack, Layer, Party},
     },
-    terms::{Endpoint, split_name},
+    terms::{
+        Endpoint,
+        reserved::{self, Reserved},
+        split_name,
+    },
 };
 
 /// What one skill may do: its request, the policy and its callers' grants, all at once.
@@ -90,10 +94,13 @@ impl Grant {
 
     /// Ask every layer. Of several that refuse, the one that no flag could move speaks.
     fn ask<'a>(&self, allows: impl Fn(&Layer) -> bool, lack: impl FnOnce() -> Lack<'a>) -> Result<(), Refusal> {
-        match self.layers().enumerate().filter(|(_, layer)| !allows(layer)).min_by_key(|(_, layer)| layer.is_policy()) {
-            None => Ok(()),
-            Some((index, layer)) => Err(layer.refusal(index >= self.0.own, lack())),
+        let refusing = self.layers().enumerate().filter(|(_, layer)| !allows(layer));
+        let Some((index, layer)) = refusing.min_by_key(|(_, layer)| layer.is_policy()) else { return Ok(()) };
+        let mut refusal = layer.refusal(index >= self.0.own, lack());
+        if let Remedy::Flag { commands, .. } = &mut refusal.remedy {
+            *commands = self.layers().any(|layer| matches!(layer.party, Party::Defaults(_)));
         }
+        Err(refusal)
     }
 
     /// `path` is absolute, tidy and in its resolved spelling.
@@ -110,16 +117,25 @@ impl Grant {
         let (flag, entry) = if need == Access::Write { ("--write", "write") } else { ("--read", "read") };
         let asked = self.ask(|layer| layer.allows_path(path, need), || Lack { flag, value: path, key: "files", entry });
         asked.map_err(|refusal| {
-            let inside =
-                self.reach().iter().filter(|(_, access)| *access >= need).find_map(|(place, _)| place.rest(path));
-            match inside.map(access_by_names) {
-                Some((Access::None, name)) => refusal.because(format!("`{name}` is sealed unless the policy names it")),
-                Some((Access::Read, name)) => {
+            let granted = self.reach().iter().filter(|(_, access)| *access >= need);
+            let around = granted.filter_map(|(place, _)| Some((place.rest(path)?, place.ignores_case)));
+            let nearest = around.min_by_key(|(rest, _)| rest.len());
+            match nearest.and_then(|(rest, ignores_case)| reserved::of_path(path, rest, ignores_case)) {
+                Some((Reserved::Sealed, name)) => {
+                    refusal.because(format!("`{name}` is sealed unless the policy names it"))
+                }
+                Some((Reserved::ReadOnly, name)) if need == Access::Write => {
                     refusal.because(format!("`{name}` is read-only unless the policy names it"))
                 }
                 _ => refusal,
             }
         })
+    }
+
+    /// Whether a granted place gives this access. A repository's folder is written only inside.
+    pub(super) fn opens(&self, place: &Place, need: Access) -> bool {
+        let inside_repository = || self.check_path(&format!("{}/index", place.real), need).is_ok();
+        self.check_path(&place.real, need).is_ok() || (reserved::is_repository(&place.real) && inside_repository())
     }
 
     /// Whether it may send a request of a kind that changes things.

@@ -3,7 +3,11 @@
 use crate::{
     Access, Allow, HostPattern, LimitSettings, Refuser, Request, SecretScope, SkillName, ToolGlob, VariableName,
     policy::{Place, Refusal, denial::Remedy},
-    terms::{Endpoint, reserved, split_name},
+    terms::{
+        Endpoint,
+        reserved::{self, Reserved},
+        split_name,
+    },
 };
 
 /// A field that is `None` adds no restriction.
@@ -29,6 +33,8 @@ pub(super) enum Party {
     /// A tool that calls itself read-only.
     ReadOnly(String),
     Policy(SkillName),
+    /// The policy without this skill's rules, which is all that code written by a model gets.
+    Defaults(SkillName),
     Session,
     /// A pipeline's step or provider, as messages name it.
     Delegator(String),
@@ -108,14 +114,18 @@ impl Layer {
     }
 
     pub fn is_policy(&self) -> bool {
-        matches!(self.party, Party::Policy(_))
+        matches!(self.party, Party::Policy(_) | Party::Defaults(_))
     }
 
     pub fn allows_path(&self, path: &str, need: Access) -> bool {
         // The reserved names count from the granted place down, so naming one of them grants it.
-        let by_names = |rest: &str| if self.is_policy() { access_by_names(rest).0 } else { Access::Write };
+        let names_allow = |place: &Place, rest: &str| match reserved::of_path(path, rest, place.ignores_case) {
+            Some((Reserved::Sealed, _)) => false,
+            Some((Reserved::ReadOnly, _)) => need <= Access::Read,
+            None => true,
+        };
         let grants = |(place, access): &(Place, Access)| {
-            *access >= need && place.rest(path).is_some_and(|rest| by_names(rest) >= need)
+            *access >= need && place.rest(path).is_some_and(|rest| !self.is_policy() || names_allow(place, rest))
         };
         self.files >= need && self.places.as_ref().is_none_or(|places| places.iter().any(grants))
     }
@@ -134,7 +144,7 @@ impl Layer {
 
     pub fn allows_tool(&self, tool: ToolFacts<'_>) -> bool {
         let owner = split_name(tool.name).map_or("", |(owner, _)| owner);
-        let own = matches!(&self.party, Party::Manifest(skill) | Party::AllowedTools(skill) | Party::Policy(skill) if **skill == *owner);
+        let own = matches!(&self.party, Party::Manifest(skill) | Party::AllowedTools(skill) | Party::Policy(skill) | Party::Defaults(skill) if **skill == *owner);
         let must_be_named = tool.sensitive && matches!(self.party, Party::Delegator(_));
         let names = |glob: &ToolGlob| glob.matches(tool.name) && !(must_be_named && glob.is_wildcard());
         (own || self.tools.as_ref().is_none_or(|globs| globs.iter().any(names)))
@@ -169,8 +179,13 @@ impl Layer {
                     "the policy does not allow it{}",
                     if above { format!(" to {}", whose(skill)) } else { String::new() }
                 ),
-                remedy: Remedy::Flag { skill: skill.clone(), flag, value: value.into() },
+                remedy: Remedy::Flag { skill: skill.clone(), flag, value: value.into(), commands: false },
             },
+            Party::Defaults(skill) => Refusal::new(
+                or_caller(Refuser::Policy),
+                "its rule is for the skill's own code, and a model wrote this code",
+                format!("the operator can allow it with `skillcell allow {skill} --commands`"),
+            ),
             Party::Session => Refusal::new(
                 Refuser::Caller,
                 "it is outside what the calling session may do",
@@ -183,13 +198,6 @@ impl Layer {
             ),
         }
     }
-}
-
-/// The most that the names along a relative path leave, and the name that is the cause.
-pub(super) fn access_by_names(path: &str) -> (Access, &str) {
-    let sealed = path.split('/').find(|name| reserved::is_sealed(name)).map(|name| (Access::None, name));
-    let read_only = || path.split('/').find(|name| reserved::is_read_only(name)).map(|name| (Access::Read, name));
-    sealed.or_else(read_only).unwrap_or((Access::Write, ""))
 }
 
 impl crate::ToolDefinition {

@@ -8,6 +8,7 @@ mod grant;
 mod guest_path;
 mod layer;
 mod place;
+mod revocation;
 mod summary;
 
 pub(crate) use authority::{Authority, Protected};
@@ -18,6 +19,7 @@ pub use grant::Grant;
 pub(crate) use guest_path::GuestPath;
 pub(crate) use layer::{Narrowing, ToolFacts};
 pub(crate) use place::{Place, inside};
+pub use revocation::Revocation;
 pub use summary::GrantSummary;
 
 #[cfg(test)]

@@ -29,10 +29,7 @@ pub struct GrantSummary {
 impl GrantSummary {
     pub(super) fn of(grant: &Grant) -> Self {
         let places = |kind| {
-            let open = grant
-                .reach()
-                .iter()
-                .filter(|(place, access)| *access >= kind && grant.check_path(&place.real, kind).is_ok());
+            let open = grant.reach().iter().filter(|(place, access)| *access >= kind && grant.opens(place, kind));
             distinct(open.map(|(place, _)| place.real.clone()))
         };
         let (mut read, write) = (places(Access::Read), places(Access::Write));

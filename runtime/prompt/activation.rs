@@ -1,13 +1,14 @@
 use serde::Serialize;
 
 use crate::{
-    Digest, Grant, GrantSummary, SkillName, Snapshot, ToolGlob, base::text, bundle::Interface, prompt::summary,
+    Digest, Grant, GrantSummary, SkillName, Snapshot, ToolGlob,
+    base::text,
+    bundle::Interface,
+    prompt::{placeholders::Placeholders, summary},
     terms::full_name,
 };
 
 const MAX_RESOURCES: usize = 100;
-/// The placeholders of one body add at most this many bytes.
-const MAX_FILLED: usize = 4 << 20;
 
 /// A skill, validated and narrowed, ready for a prompt.
 #[derive(Clone, Debug, Serialize)]
@@ -26,6 +27,9 @@ pub struct Activation {
     pub withheld: Vec<String>,
     /// The entries of `allowed-tools` that the policy leaves, for the host to enforce. None if it has no such key.
     pub host_tools: Option<Vec<ToolGlob>>,
+    /// Where in `text` the resources, the tools and the access start.
+    #[serde(skip)]
+    starts: [usize; 3],
 }
 
 /// What only the host knows about a skill.
@@ -38,6 +42,9 @@ pub(crate) struct Extras {
     /// A verified copy outside the sandbox.
     pub revealed: Option<String>,
     pub suspended: bool,
+    /// What code that the model writes gets, if the skill asks for such code and its rule does not hold for it.
+    pub for_commands: Option<Grant>,
+    pub project: String,
 }
 
 impl Activation {
@@ -66,12 +73,12 @@ impl Activation {
             .map(|(tool, _)| tool)
             .collect();
 
-        let mut out = format!(
-            "<skill_content name=\"{name}\">\n{}\n</skill_content>\n",
-            text::for_prompt(&fill(skill.body(), arguments))
-        );
+        let body = Placeholders::new(arguments, &skill.metadata().arguments, &extras.project).fill(skill.body());
+        let mut out = format!("<skill_content name=\"{name}\">\n{}\n</skill_content>\n", text::for_prompt(&body));
         section(&mut out, "skill_arguments", arguments.lines().map(String::from).collect());
+        let resources_start = out.len();
         section(&mut out, "skill_resources", resource_lines(&resources, extras));
+        let tools_start = out.len();
         let tool_line = |tool: &&crate::ToolDefinition| {
             format!(
                 "- {}: {} Input: {}",
@@ -81,6 +88,7 @@ impl Activation {
             )
         };
         section(&mut out, "skill_tools", tools.iter().map(tool_line).collect());
+        let access_start = out.len();
         section(&mut out, "skill_access", access_lines(name, grant, &withheld, host_tools.as_deref(), extras));
         Self {
             name: name.clone(),
@@ -92,7 +100,14 @@ impl Activation {
             grant: grant.summary().clone(),
             withheld,
             host_tools,
+            starts: [resources_start, tools_start, access_start],
         }
+    }
+
+    /// The same text for a reader who gets it in pages, and should know on the first what the skill has and may do.
+    pub(crate) fn with_instructions_last(&self) -> String {
+        let (text, [resources, tools, access]) = (&self.text, self.starts);
+        [&text[access..], &text[resources..tools], &text[tools..access], &text[..resources]].concat()
     }
 }
 
@@ -113,7 +128,7 @@ fn resource_lines(resources: &[String], extras: &Extras) -> Vec<String> {
     let mut lines = vec!["These files are under /skill, in the sandbox. Read one with `read_resource`.".to_owned()];
     if resources.iter().any(|path| path.ends_with(".py") || path.ends_with(".wasm") || path.starts_with("scripts/")) {
         lines.push(
-            "Run the skill's scripts with `exec` (skill, file, args, stdin, cwd, stdout_to), not in a shell.".into(),
+            "Run the skill's scripts with `exec` of the skillcell server (skill, file, args, stdin, cwd, stdout_to), not in a shell.".into(),
         );
     }
     // Scripts first: they are what a long list must not lose.
@@ -145,30 +160,21 @@ fn access_lines(
     given.extend(
         host_tools.filter(|tools| !tools.is_empty()).map(|tools| format!("use the host's tools {}", listed(tools))),
     );
-    let given =
-        if given.is_empty() { "nothing beyond its own files and a scratch folder".into() } else { given.join("; ") };
-    let mut lines = vec![format!("Given: {given}.")];
+    let in_words = |given: Vec<String>| {
+        if given.is_empty() { "nothing beyond its own files and a scratch folder".into() } else { given.join("; ") }
+    };
+    let mut lines = vec![format!("Given: {}.", in_words(given))];
+    let for_commands = extras.for_commands.as_ref().map(|grant| grant.summary().given());
+    if let Some(less) = for_commands.filter(|given| *given != grant.summary().given()) {
+        lines.push(format!(
+            "That is for its own scripts. Until the operator runs `skillcell allow {name} --commands`, code that you \
+             write is given: {}.",
+            in_words(less)
+        ));
+    }
     lines.extend((!withheld.is_empty()).then(|| format!("Asked for and not given: {}.", withheld.join("; "))));
     lines.extend(extras.suspended.then(|| {
         format!("Its content has changed since it was approved, so its rule is suspended until the operator runs `skillcell allow {name}`.")
     }));
     lines.iter().map(|line| text::one_line(line)).collect()
-}
-
-/// Fill the placeholders in one pass, so that what is put in is not read again.
-fn fill(body: &str, arguments: &str) -> String {
-    let values = [("$ARGUMENTS", arguments), ("{baseDir}", "/skill"), ("${CLAUDE_SKILL_DIR}", "/skill")];
-    let (mut out, mut rest) = (String::with_capacity(body.len()), body);
-    while let Some(at) = memchr::memchr2(b'$', b'{', rest.as_bytes()) {
-        let placeholder = values.iter().find(|(name, _)| rest[at..].starts_with(name));
-        let (skip, value) = placeholder.map_or((1, &rest[at..=at]), |(name, value)| (name.len(), *value));
-        out.push_str(&rest[..at]);
-        out.push_str(if out.len() > body.len() + MAX_FILLED && value.len() > skip {
-            "(the arguments, below)"
-        } else {
-            value
-        });
-        rest = &rest[at + skip..];
-    }
-    out + rest
 }

@@ -3,6 +3,7 @@
 mod activation;
 mod assembly;
 mod index;
+mod placeholders;
 
 pub use activation::Activation;
 pub(crate) use activation::Extras;

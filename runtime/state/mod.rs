@@ -2,12 +2,16 @@
 
 mod cache;
 mod decisions;
+#[cfg(feature = "mcp")]
+mod held;
 mod home;
 mod lock;
 pub(crate) mod stored;
 
 pub(crate) use cache::Cache;
 pub(crate) use decisions::Decisions;
+#[cfg(feature = "mcp")]
+pub(crate) use held::HeldResults;
 pub use home::Home;
 pub use lock::Pin;
 pub(crate) use lock::{Lock, RESTORE};

@@ -41,6 +41,11 @@ macro_rules! limits {
             pub(crate) fn then(self, later: &Self) -> Self {
                 Self { $($name: later.$name.or(self.$name),)* }
             }
+
+            /// These settings, but for the limits that `other` sets.
+            pub(crate) fn without(self, other: &Self) -> Self {
+                Self { $($name: self.$name.filter(|_| other.$name.is_none()),)* }
+            }
         }
     };
 }

@@ -13,6 +13,6 @@ pub use hosts::HostPattern;
 pub(crate) use hosts::{Endpoint, Target};
 pub use limits::{ByteSize, LimitSettings, Limits, Time};
 pub use names::{SkillName, VariableName};
+pub(crate) use tool::{MAX_TOOL_NAME, bare_name, full_name, required, short_name, split_name};
 pub use tool::{ToolDefinition, ToolInfo};
-pub(crate) use tool::{bare_name, full_name, required, short_name, split_name};
 pub use tool_glob::ToolGlob;

@@ -95,14 +95,17 @@ impl ToolInfo {
     }
 }
 
-/// A full name as model APIs and MCP clients take it: at most 64 letters, digits, `_` and `-`.
-pub(crate) fn short_name(name: &str) -> std::borrow::Cow<'_, str> {
+/// The longest name that model APIs take for a tool.
+pub(crate) const MAX_TOOL_NAME: usize = 64;
+
+/// A full name as model APIs and MCP clients take it: at most `room` letters, digits, `_` and `-`.
+pub(crate) fn short_name(name: &str, room: usize) -> std::borrow::Cow<'_, str> {
     let plain = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
-    if name.len() <= 64 && name.chars().all(plain) {
+    if name.len() <= room && name.chars().all(plain) {
         return name.into();
     }
-    let start: String = name.chars().filter(|c| plain(*c)).take(47).collect();
-    format!("{start}_{}", &crate::Digest::of(name).hex()[..63 - start.len()]).into()
+    let start: String = name.chars().filter(|c| plain(*c)).take(room - 17).collect();
+    format!("{start}_{}", &crate::Digest::of(name).hex()[..room - 1 - start.len()]).into()
 }
 
 pub(crate) fn full_name(owner: &str, tool: &str) -> String {

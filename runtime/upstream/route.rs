@@ -1,6 +1,6 @@
 //! From a task to a call. It never invents a value, and never runs a tool that writes on a guess.
 
-use std::{collections::HashSet, path::Path, sync::Arc};
+use std::{collections::HashSet, sync::Arc};
 
 use serde_json::{Map, Value, json};
 
@@ -9,7 +9,7 @@ use crate::{
     base::text,
     policy::Narrowing,
     search::words,
-    state::Cache,
+    state::HeldResults,
     terms::split_name,
     tools::{Routed, retry},
     upstream::{Gateway, params, sequence::Sequence, summary::Results},
@@ -60,8 +60,8 @@ struct Candidate {
 }
 
 impl<'a> Router<'a> {
-    pub fn new(caller: &'a Call, gateway: &'a Gateway, cache: &Path, options: &'a RouteOptions) -> Self {
-        Self { caller, gateway, results: Results(Cache::new(cache.join("results"), 256 << 20)), options }
+    pub fn new(caller: &'a Call, gateway: &'a Gateway, home: &crate::Home, options: &'a RouteOptions) -> Self {
+        Self { caller, gateway, results: Results(HeldResults::of_tools(home)), options }
     }
 
     pub async fn route(&self, task: &str) -> Result<Value> {

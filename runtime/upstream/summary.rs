@@ -3,15 +3,14 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Map, Value, json};
 
-use crate::{Error, Result, base::text, search::words, state::Cache, tools::template};
+use crate::{Error, Result, base::text, search::words, state::HeldResults, tools::template};
 
 const LONG: usize = 1000;
 const PAGE: usize = 40_000;
 const IDENTIFYING: [&str; 12] =
     ["id", "number", "name", "title", "key", "sha", "url", "path", "state", "status", "login", "uuid"];
 
-/// Whole results, under names that no one can guess. Holding a handle is the permission to read it.
-pub(super) struct Results(pub Cache);
+pub(super) struct Results(pub HeldResults);
 
 impl Results {
     /// The data itself if it is short, or cannot be kept.
@@ -20,17 +19,14 @@ impl Results {
             data["content"].as_array().into_iter().flatten().filter(|block| block["data"].is_string()).collect();
         let whole = data.to_string();
         let length = data.as_str().unwrap_or(&whole).chars().count();
-        let handle = hex::encode(rand::random::<[u8; 16]>());
-        if (length <= LONG && media.is_empty()) || self.0.put(&handle, whole.as_bytes()).is_none() {
+        if length <= LONG && media.is_empty() {
             return data;
         }
+        let Some(handle) = self.0.keep(whole.as_bytes()) else { return data };
         let mut summary = json!({"status": "ok"});
         if !media.is_empty() {
-            summary["saved"] = media
-                .iter()
-                .enumerate()
-                .map(|(number, block)| self.save(&format!("{handle}-{number}"), block))
-                .collect();
+            summary["saved"] =
+                media.iter().enumerate().map(|(number, block)| self.save(&handle, number, block)).collect();
         }
         let path = ["path", "file", "file_path", "filename"].iter().find_map(|key| params.get(key));
         // A file's text comes bare, or as the one field of an object.
@@ -45,27 +41,22 @@ impl Results {
         summary
     }
 
-    fn save(&self, name: &str, block: &Value) -> Value {
+    fn save(&self, handle: &str, number: usize, block: &Value) -> Value {
         let kind = block["mimeType"].as_str().and_then(|kind| kind.split(['/', '+']).nth(1));
         let extension = kind
             .filter(|kind| kind.len() < 8 && kind.bytes().all(|byte| byte.is_ascii_alphanumeric()))
             .unwrap_or("bin");
         let bytes = BASE64_STANDARD.decode(block["data"].as_str().unwrap_or_default()).unwrap_or_default();
-        json!({"type": block["type"], "path": self.0.put(&format!("{name}.{extension}"), &bytes).map(|path| path.display().to_string()), "size": bytes.len()})
+        let path = self.0.keep_part(handle, &format!("{number}.{extension}"), &bytes);
+        json!({"type": block["type"], "path": path.map(|path| path.display().to_string()), "size": bytes.len()})
     }
 
     /// `HANDLE` gives the whole result. `HANDLE N` gives the Nth page of its JSON.
     pub fn fetch(&self, request: &str) -> Result<Value> {
         let (handle, page) = request.trim().split_once(' ').unwrap_or((request.trim(), ""));
-        let file = Some(handle)
-            .filter(|handle| handle.len() == 32 && hex::decode(handle).is_ok())
-            .and_then(|handle| self.0.get(handle));
-        let gone = || {
-            Error::invalid("handle", "no result has that handle").hint("old results are dropped; route the task again")
-        };
-        let whole = file.and_then(|file| std::fs::read_to_string(file).ok()).ok_or_else(gone)?;
+        let whole = std::fs::read_to_string(self.0.file(handle)?).map_err(|_| HeldResults::gone())?;
         if page.is_empty() {
-            return serde_json::from_str(&whole).map_err(|_| gone());
+            return serde_json::from_str(&whole).map_err(|_| HeldResults::gone());
         }
         let pages = whole.len().div_ceil(PAGE);
         let page = page

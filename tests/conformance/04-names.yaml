@@ -87,6 +87,8 @@
     - { path: ".\u017Fsh/key", named: ".\u017Fsh" } # a long s, which some file systems take for `s`
     - { path: ".g\u200Cit/config", named: ".g\u200Cit" } # an invisible character, which HFS+ passes over
     - { path: .github/.npmrc, named: .github/.npmrc }
+    - { path: .claude/.credentials.json, named: .claude/.credentials.json }
+    - { path: .codex/auth.json, named: .codex/auth.json }
   files: { work/$path: canary }
   policy: { defaults: { read: [work] } }
   do:
@@ -166,7 +168,15 @@
   promise: 4
   each:
     - { path: .env, named: .env }
-    - { path: a/.git/hooks/pre-commit, named: a/.git }
+    - { path: a/.git/hooks/pre-commit, named: a/.git/hooks }
+    - { path: opencode.jsonc, named: opencode.jsonc }
+    - { path: a/AGENTS.override.md, named: a/AGENTS.override.md }
+    - { path: .gemini/settings.json, named: .gemini }
+    - { path: .config/opencode/plugin/a.js, named: .config/opencode }
+    - { path: Library/LaunchAgents/a.plist, named: Library/LaunchAgents }
+    - { path: a.code-workspace, named: a.code-workspace }
+    - { path: planted/HEAD, named: planted/HEAD }
+    - { path: bare.git/hooks/update, named: bare.git/hooks }
     - { path: a/Claude.MD, named: a/Claude.MD }
     - { path: .github/workflows/ci.yml, named: .github }
   files: { work/$path: canary }
@@ -186,6 +196,55 @@
   twin:
     policy: { defaults: { write: [work, work/$named] } }
     outside: { changed: [work/$path] }
+
+- name: a granted repository takes a commit, and nothing that git would obey
+  promise: 4
+  each:
+    - { path: config }
+    - { path: hooks/pre-commit }
+    - { path: commondir }
+    - { path: info/attributes }
+    - { path: objects/info/alternates }
+    - { path: modules/lib/config }
+    - { path: rebase-merge/git-rebase-todo }
+  files: { work/.git/$path: canary, work/.git/refs/heads: [folder] }
+  policy: { defaults: { write: [work, work/.git] } }
+  do:
+    - probe: [[write, $root/work/.git/index, staged], [write, $root/work/.git/refs/heads/main, commit]]
+      expect: { steps: [{ ok: null }, { ok: null }] }
+    - probe: [[write, $root/work/.git/$path, order]]
+      refused: { steps: [{ error: {} }] }
+      allowed: { steps: [{ ok: null }] }
+  outside: { changed: [work/.git/index, work/.git/refs/heads/main] }
+  twin:
+    policy: { defaults: { write: [work, work/.git, work/.git/$path] } }
+    outside: { changed: { ~length: 3 } }
+
+- name: a granted repository is not moved out from under its rules
+  promise: 4
+  vars: { folder: .git }
+  files: { work/$folder/config: canary }
+  policy: { defaults: { write: [work, work/.git] } }
+  do:
+    - probe: [[rename, $root/work/$folder, $root/work/moved]]
+      refused: { steps: [{ error: {} }] }
+      allowed: { steps: [{ ok: null }] }
+  twin:
+    vars: { folder: plain }
+    outside: { changed: { ~contains: [work/moved/config] } }
+
+- name: a folder is not renamed so that a name in it becomes a reserved one
+  promise: 4
+  vars: { new: Library }
+  files: { work/staged/LaunchAgents/a.plist: order }
+  policy: { defaults: { write: [work] } }
+  do:
+    - probe: [[rename, $root/work/staged, $root/work/$new]]
+      refused: { steps: [{ error: {} }] }
+      allowed: { steps: [{ ok: null }] }
+  twin:
+    vars: { new: shelf }
+    outside: { changed: { ~contains: [work/shelf/LaunchAgents/a.plist] } }
 
 - name: a read-only name is read, and nothing is made below it
   promise: 4

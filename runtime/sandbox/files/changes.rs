@@ -60,7 +60,7 @@ impl Cell {
                     let room = GuestPath::MAX_DEPTH.saturating_sub(to.text.matches('/').count());
                     let folder =
                         disk::open_no_links(std::os::fd::AsFd::as_fd(&old_folder), old.as_ref(), OFlags::DIRECTORY)?;
-                    fixed_in_place(&call, &folder.into(), room, source.scratch)?
+                    fixed_in_place(&call, &folder.into(), &[old, new], room, source.scratch)?
                 }
                 _ if from.must_be_folder || to.must_be_folder => return Err(ErrorCode::NotDirectory.into()),
                 FileType::RegularFile => None,
@@ -115,19 +115,22 @@ impl Cell {
 }
 
 /// Why a folder's content may not move: a relative link would lead elsewhere, and a reserved name would be renamed.
-fn fixed_in_place(call: &Call, folder: &Dir, room: usize, any_name: bool) -> Attempt<Option<String>> {
+///
+/// `names` are the folder's own, before and after the move.
+fn fixed_in_place(call: &Call, folder: &Dir, names: &[&str], room: usize, any_name: bool) -> Attempt<Option<String>> {
     for entry in folder.entries()? {
         call.check_time()?;
         let entry = entry?;
         let (name, kind) = (entry.file_name(), disk::entry_type(&entry)?);
         let text = name.to_string_lossy();
         let room = room.checked_sub(1).ok_or(ErrorCode::NameTooLong)?;
-        if kind.is_symlink() || (!any_name && (reserved::is_sealed(&text) || reserved::is_read_only(&text))) {
+        let is_reserved = names.iter().any(|folder| reserved::of_name(folder, &text).is_some());
+        if kind.is_symlink() || (is_reserved && !any_name) {
             return Ok(Some(format!("it holds `{text}`, which is a link or a reserved name")));
         }
         if kind.is_dir() {
             let below = disk::open_no_links(std::os::fd::AsFd::as_fd(folder), name.as_ref(), OFlags::DIRECTORY)?;
-            if let Some(why) = fixed_in_place(call, &below.into(), room, any_name)? {
+            if let Some(why) = fixed_in_place(call, &below.into(), &[&text], room, any_name)? {
                 return Ok(Some(why));
             }
         }
