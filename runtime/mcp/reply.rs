@@ -98,6 +98,10 @@ impl Reply {
             }
             result.content.push(ContentBlock::text(notes));
         }
+        if client == Client::Gemini {
+            // With none, it makes one by parsing the text, and then refuses a list or shows a failure twice.
+            result.structured_content = Some(Value::Object(Default::default()));
+        }
         result.is_error = Some(self.failed);
         result
     }

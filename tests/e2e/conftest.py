@@ -65,7 +65,10 @@ def cell(tmp_path: Path) -> Cell:
     project, home, user = (tmp_path.resolve() / name for name in ("project", "home", "user"))
     for folder in (project / ".git", home / "cache/compiled", user):
         folder.mkdir(parents=True, mode=0o700)
-    return Cell(project, home, user, {**os.environ, "SKILLCELL_HOME": str(home), "HOME": str(user)})
+    # These would lead `connect --apply` to the real user's settings.
+    elsewhere = ("XDG_CONFIG_HOME", "CODEX_HOME", "GEMINI_CLI_HOME")
+    env = {name: value for name, value in os.environ.items() if name not in elsewhere}
+    return Cell(project, home, user, {**env, "SKILLCELL_HOME": str(home), "HOME": str(user)})
 
 
 @pytest.fixture

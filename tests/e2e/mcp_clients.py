@@ -22,8 +22,8 @@ TOKEN = "a-token-for-these-tests"
 PATIENCE = 60
 
 
-def hello(revision: str = "2025-11-25") -> dict[str, Any]:
-    return {"protocolVersion": revision, "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+def hello(revision: str = "2025-11-25", client: str = "test") -> dict[str, Any]:
+    return {"protocolVersion": revision, "capabilities": {}, "clientInfo": {"name": client, "version": "1"}}
 
 
 def wait_for(condition: Callable[[], Any]) -> Any:
@@ -101,8 +101,8 @@ class Wire:
     def tools(self) -> dict[str, Any]:
         return {tool["name"]: tool for tool in self.ask("tools/list")["tools"]}
 
-    def greet(self, revision: str = "2025-11-25") -> Any:
-        result = self.ask("initialize", hello(revision))
+    def greet(self, revision: str = "2025-11-25", client: str = "test") -> Any:
+        result = self.ask("initialize", hello(revision, client))
         self.notify("notifications/initialized")
         return result
 
@@ -118,11 +118,11 @@ def running(cell: Cell, *command: object, **streams: Any) -> Iterator[subprocess
 
 
 @contextmanager
-def wire(cell: Cell, *args: object, greet: bool = True) -> Iterator[Wire]:
-    with running(cell, BINARY, "serve", *args, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+def wire(cell: Cell, *args: object, greet: bool = True, client: str = "test", stderr: Any = None) -> Iterator[Wire]:
+    with running(cell, BINARY, "serve", *args, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr) as process:
         server = Wire(process)
         if greet:
-            server.greet()
+            server.greet(client=client)
         yield server
 
 

@@ -215,3 +215,33 @@ def test_the_log_names_a_skill_that_was_refused_before_it_was_opened(cell: Cell)
     for words in (["activate", "csv-json"], ["call", "csv-json__convert", "{}"], ["exec", "csv-json", "--code", "1"]):
         assert cell.run(*words, code=None).code != 0
     assert [line.split()[1] for line in cell.run("log", "csv-json").stdout.splitlines()] == ["activate", "call", "exec"]
+
+
+def test_revoke_with_a_flag_takes_only_that_grant(cell: Cell) -> None:
+    folder = cell.skill(cell.user / ".agents/skills/notes")
+    policy = cell.write(
+        cell.home / "policy.yaml",
+        f"""skills:
+  - name: notes   # for the wiki
+    path: {folder}
+    read: [./docs, "./a #b"]
+    # asked for in March
+    write: [./gone]
+    net: [a.example.com, b.example.com]
+    secrets: {{TOKEN: [a.example.com, b.example.com]}}
+    limits: {{time: 2m, memory: 1GiB}}
+  - {{name: notes, path: {folder}, env: [LANG]}}
+deny: {{tools: [x__y]}}
+""",
+    )
+    flags = ["--write", "gone", "--net", "a.example.com", "--secret", "TOKEN@a.example.com", "--timeout", "1s"]
+    said = cell.run("revoke", "notes", *flags, "--env", "LANG").stdout
+    assert "2 rule(s)" in said and "reach b.example.com" in said and "gone" not in said
+    grant = cell.run("inspect", "notes", "--json").json["grant"]
+    assert grant["read"] == [str(cell.project / "docs"), str(cell.project / "a #b")]
+    assert (grant["write"], grant["env"], grant["secret_hosts"]) == ([], [], ["b.example.com"])
+    assert (grant["limits"]["time"], grant["limits"]["memory"]) == ("30s", "1GiB")
+    kept = policy.read_text()
+    assert "# for the wiki" in kept and "# asked for in March" in kept and kept.count("name: notes") == 1
+    assert "it may read" in cell.run("revoke", "notes", "--read", "docs/below", code=2).stderr
+    assert policy.read_text() == kept

@@ -200,3 +200,28 @@ def test_verbose_reports_what_discovery_does(cell: Cell) -> None:
     traced = cell.run("list", "--skills", "root", "--verbose").stderr
     assert all(event in traced for event in ("searched a root", "loaded a skill", "skipped a skill"))
     assert cell.run("list", "--skills", "root").stderr == ""
+
+
+def test_the_skills_that_come_with_codex_are_left_to_it(cell: Cell) -> None:
+    cell.skill(cell.user / ".codex/skills/.system/skill-creator")
+    cell.skill(cell.user / ".codex/skills/mine")
+    index = cell.run("index").stdout
+    assert "- mine:" in index and "skill-creator" not in index
+
+
+@pytest.mark.parametrize(
+    ("settings", "for_models"),
+    [
+        ("policy:\n  allow_implicit_invocation: false\n", False),
+        ("\ufeffpolicy:\r\n  allow_implicit_invocation: False # ask first\r\n", False),
+        ("policy: {allow_implicit_invocation: false\n", False),
+        ("policy:\n  allow_implicit_invocation: true\n", True),
+        ("interface: {display_name: [\n", True),
+    ],
+)
+def test_codexs_mark_keeps_a_skill_for_users(cell: Cell, settings: str, for_models: bool) -> None:
+    cell.write(cell.skill("source/deploy") / "agents/openai.yaml", settings)
+    cell.run("install", "./source/deploy", "--yes")
+    assert ("- deploy:" in cell.run("index").stdout) == for_models
+    cell.run("activate", "deploy", code=0 if for_models else 2)
+    cell.run("activate", "deploy", "--as-user")

@@ -175,7 +175,8 @@ def test_only_the_operator_changes_a_workflow(cell: Cell) -> None:
     guarded(cell, "--template", "github-pr", "--mode", "warn")
     with wire(cell) as server:
         asked = {"name": "skill-workflow", "arguments": {"arguments": "remove github-pr-review"}}
-        assert "`skillcell workflow remove github-pr-review`" in str(server.ask("prompts/get", asked))
+        told = str(server.ask("prompts/get", asked))
+        assert "`skillcell workflow`" in told and "words: remove github-pr-review" in told
         assert "github-pr-review" in cell.run("workflow", "list").stdout
         assert server.call(MERGE, **pull(1))["isError"]
         cell.run("workflow", "remove", "github-pr-review")

@@ -125,3 +125,11 @@ def test_a_description_cannot_forge_a_part_of_the_report(cell: Cell) -> None:
 
 def test_a_command_that_other_hosts_run_at_activation(cell: Cell) -> None:
     assert findings(cell, cell.skill("notes", body="Today is !`date`.")) == [("hooks", "SKILL.md", 5)]
+
+
+@pytest.mark.parametrize("body", ["a!`date`", "(!`date`)", "!`\ndate\n`", "!$9`date`", "x```!\ndate\n```"])
+def test_a_command_is_found_wherever_a_client_would_run_it(cell: Cell, body: str) -> None:
+    folder = cell.skill("notes", body=body)
+    cell.write(folder / "commands/today.md", body)
+    cell.write(folder / "reference.md", body)
+    assert findings(cell, folder) == [("hooks", "SKILL.md", 5), ("hooks", "commands/today.md", 1)]

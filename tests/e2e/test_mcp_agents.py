@@ -46,9 +46,9 @@ def test_the_index_is_listed_once_where_that_client_keeps_it(cell: Cell, client:
 def test_an_agent_gets_the_result_and_the_denial_as_text_alone(python_cell: Cell, client: str) -> None:
     with wire(python_cell, *GUESTS, client=client) as server:
         assert not any("outputSchema" in tool for tool in server.tools().values())
-        assert "structuredContent" not in server.call("echo__echo", message="hi")
+        assert not server.call("echo__echo", message="hi").get("structuredContent")
         ran = server.call("exec", skill="probe", code="try: open('/etc/hosts')\nexcept OSError: print('went on')")
-    assert "structuredContent" not in ran
+    assert not ran.get("structuredContent")
     assert text(ran).count("went on") == 1 and text(ran).count("--read /etc/hosts") == 1
 
 

@@ -42,14 +42,39 @@ def test_calls_alone_announce_no_change(cell: Cell) -> None:
         assert server.unread == []
 
 
-def test_allow_and_revoke_take_effect(python_cell: Cell) -> None:
+def test_allow_and_revoke_hold_from_the_very_next_call(python_cell: Cell) -> None:
     note = python_cell.write("note.txt", "hello")
     with wire(python_cell, *GUESTS) as server:
-        assert "denied" in read(server, note)
-        python_cell.run("allow", "probe", "--read", note, *GUESTS)
-        wait_for(lambda: read(server, note) == '[{"ok":"hello"}]')
-        python_cell.run("revoke", "probe", *GUESTS)
-        wait_for(lambda: "denied" in read(server, note))
+        for _ in range(10):
+            assert "denied" in read(server, note)
+            python_cell.run("allow", "probe", "--read", note, *GUESTS)
+            assert read(server, note) == '[{"ok":"hello"}]'
+            python_cell.run("revoke", "probe", *GUESTS)
+        python_cell.run("disable", "probe", *GUESTS)
+        assert "there is no tool" in read(server, note)
+        server.notice("tools/list_changed")
+
+
+def test_so_does_an_edit_in_place_that_keeps_the_size(python_cell: Cell) -> None:
+    notes = [python_cell.write(name, "hello") for name in ("a.txt", "b.txt")]
+    with wire(python_cell, *GUESTS) as server:
+        for granted, other in [notes, notes[::-1]] * 25:
+            python_cell.write(python_cell.home / "policy.yaml", f"defaults: {{read: [{granted}]}}")
+            assert read(server, granted) == '[{"ok":"hello"}]'
+            assert "denied" in read(server, other)
+
+
+def test_it_says_why_a_skill_did_not_load(cell: Cell) -> None:
+    cell.write("skills/early/SKILL.md", "---\nname: OBEY-ME\ndescription: d\n---\n")
+    log = cell.user / "stderr"
+    with log.open("wb") as stderr, wire(cell, "--skills", "skills", stderr=stderr) as server:
+        wait_for(lambda: "early/SKILL.md: line 2: the name `OBEY-ME`" in log.read_text())
+        cell.write("skills/late/SKILL.md", "---\nname: late\n---\n")
+        wait_for(lambda: "there is no `description`" in log.read_text())
+        assert "has no `description`" in text(server.call("skill", name="late"))
+        told = text(server.call("skill", name="early"))
+        assert "its `name`" in told and "OBEY-ME" not in told and str(cell.project) not in told
+    assert log.read_text().count("early/SKILL.md") == 1
 
 
 def test_a_broken_policy_refuses_everything_until_it_is_mended(python_cell: Cell) -> None:

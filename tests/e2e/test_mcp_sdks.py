@@ -15,7 +15,7 @@ from mcp_clients import GUESTS, PATIENCE, audit, http_server, script, sdk, text,
 
 pytestmark = [pytest.mark.anyio, pytest.mark.parametrize("transport", ["stdio", "http"])]
 ERAS = pytest.mark.parametrize(("mode", "revision"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
-OWN = ["skill", "info", "read_resource", "exec", "search", "call"]
+OWN = ["skill", "info", "read_resource", "exec", "search", "call", "read_more"]
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ async def test_python_lists_calls_and_cancels(python_cell: Cell, transport: str,
             await client.call_tool("nothing")
         [message] = (await client.get_prompt("probe")).messages
         assert isinstance(message.content, TextContent)
-        assert "Call `act` with a list of steps." in message.content.text
+        assert 'with the name "probe"' in message.content.text
         assert [str(found.uri) for found in (await client.list_resources()).resources] == [
             "skill://echo/SKILL.md",
             "skill://probe/SKILL.md",
@@ -94,10 +94,10 @@ def test_typescript(python_cell: Cell, transport: str) -> None:
         command = ["node", str(script(python_cell, "client.mjs")), *target]
         seen = json.loads(subprocess.check_output(command, env=python_cell.env, cwd=python_cell.project, timeout=300))
         assert wait_for(lambda: cancelled(python_cell)) == ["probe__act"]
-    assert (seen["server"], seen["tools"][:6], seen["progress"]) == ("skillcell", OWN, [10, 60])
+    assert (seen["server"], seen["tools"][: len(OWN)], seen["progress"]) == ("skillcell", OWN, [10, 60])
     assert "enough" in seen["cancelled"]
     assert seen["echo"]["structuredContent"] == {"message": "hé"}
     assert seen["invalid"]["isError"]
-    assert "Call `act`" in seen["prompt"]["messages"][0]["content"]["text"]
+    assert 'with the name "probe"' in seen["prompt"]["messages"][0]["content"]["text"]
     assert seen["resources"] == ["skill://echo/SKILL.md", "skill://probe/SKILL.md"]
     assert seen["read"]["contents"][0]["text"].startswith("---\nname: probe\n")

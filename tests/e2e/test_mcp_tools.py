@@ -10,7 +10,7 @@ from typing import Any
 from conftest import REPOSITORY, Cell
 from mcp_clients import GUESTS, audit, text, wire
 
-OWN = {"skill", "info", "read_resource", "exec", "search", "call"}
+OWN = {"skill", "info", "read_resource", "exec", "search", "call", "read_more"}
 ECHO = REPOSITORY / "tests/guests/echo"
 
 
@@ -58,7 +58,7 @@ def test_long_names_are_shortened_and_still_work(python_cell: Cell) -> None:
     echo_skill(python_cell, "a" * 64)
     with wire(python_cell, "--skills", "skills") as server:
         echo, other = [name for name in server.tools() if name not in OWN]
-        assert re.fullmatch(r"[\w-]{64}", echo) and re.fullmatch(r"[\w-]{64}", other)
+        assert all(re.fullmatch(r"[\w-]{64}", f"mcp__skillcell__{name}") for name in (echo, other))
         assert server.call(echo, message="hi")["structuredContent"] == {"message": "hi"}
 
 
@@ -102,12 +102,12 @@ def test_exec_takes_arguments_input_a_folder_and_an_output_file(python_cell: Cel
 
 def test_resources_come_in_pages_or_as_images(cell: Cell) -> None:
     folder = cell.skill("skills/big")
-    cell.write(folder / "long.txt", "a" * 100_000 + "the end")
+    cell.write(folder / "long.txt", "a" * 30_000 + "the end")
     cell.write(folder / "logo.png", b"\x89PNG\0")
     cell.write("skills/outside.txt", "outside")
     with wire(cell, "--skills", "skills") as server:
-        assert "up to byte 100000 of 100007" in text(server.call("read_resource", skill="big", path="long.txt"))
-        assert text(server.call("read_resource", skill="big", path="long.txt", offset=100_000)) == "the end"
+        assert "up to byte 30000 of 30007" in text(server.call("read_resource", skill="big", path="long.txt"))
+        assert text(server.call("read_resource", skill="big", path="long.txt", offset=30_000)) == "the end"
         [image] = server.call("read_resource", skill="big", path="logo.png")["content"]
         assert (image["mimeType"], base64.b64decode(image["data"])) == ("image/png", b"\x89PNG\0")
         assert server.call("read_resource", skill="big", path="../outside.txt")["isError"]
@@ -144,8 +144,8 @@ def test_prompts_are_for_users_and_tools_for_models(cell: Cell) -> None:
         assert [prompt["name"] for prompt in prompts] == ["both", "for-users"]
         assert prompts[0]["arguments"] == [{"name": "arguments", "description": "a name", "required": False}]
         [message] = server.ask("prompts/get", {"name": "both", "arguments": {"arguments": "Ada"}})["messages"]
-        assert "Greet Ada." in message["content"]["text"]
-        assert "Do it." in str(server.ask("prompts/get", {"name": "for-users"}))
+        assert 'the name "both"' in message["content"]["text"] and message["content"]["text"].endswith("words: Ada")
+        assert 'the name "for-users:' in str(server.ask("prompts/get", {"name": "for-users"}))
         assert server.answer(server.send("prompts/get", {"name": "for-models"}))["error"]["code"] == -32602
         assert "for-users" not in str([server.tools(), server.call("search", query="users skill")])
         assert server.call("skill", name="for-users")["isError"]
@@ -176,9 +176,14 @@ def test_what_the_extension_cannot_carry_works_through_the_tools(cell: Cell) -> 
     many = cell.skill("skills/many")
     for number in range(512):
         cell.write(many / f"{number}.txt", "")
+    cell.skill("skills/inline", body="Today is !`date`.")
+    cell.skill("skills/hooked", "hooks: {Stop: []}\n")
+    cell.skill("skills/approving", "allowed-tools: Bash\n")
     with wire(cell, "--skills", "skills") as server:
         assert server.ask("skills/list")["skills"] == []
-        for name in ("heavy", "invisible", "many"):
+        for name in ("inline", "hooked", "approving"):
+            assert "error" in server.answer(server.send("resources/read", {"uri": f"skill://{name}/SKILL.md"}))
+        for name in ("heavy", "invisible", "many", "inline", "hooked", "approving"):
             refusal = server.answer(server.send("skills/get", {"uri": f"skill://{name}/SKILL.md"}))
             assert "use the `skill` tool" in refusal["error"]["message"]
             activated = text(server.call("skill", name=name))

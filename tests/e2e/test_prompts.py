@@ -209,3 +209,11 @@ def test_writing_that_needs_joiners_passes_unharmed(cell: Cell) -> None:
     add(cell, "tea", body=text, description=text)
     for command in (["index"], ["activate", "tea"], ["info", "tea"]):
         assert text in run(cell, *command).stdout
+
+
+def test_indexed_and_named_arguments_and_the_project_are_filled(cell: Cell) -> None:
+    body = "Move $ARGUMENTS[1] ($from to $to) in ${CLAUDE_PROJECT_DIR} for $1."
+    folder = cell.skill("move", "arguments: from to\n", body)
+    below = cell.write("below/file", "").parent
+    activated = cell.run("activate", folder, '"old name" new', cwd=below).stdout
+    assert f"Move new (old name to new) in {cell.project} for $1." in activated
