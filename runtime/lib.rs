@@ -51,10 +51,21 @@ mod prompt;
 mod search;
 
 #[cfg(feature = "sandbox")]
+mod journal;
+
+#[cfg(feature = "sandbox")]
 mod tools;
 
 #[cfg(feature = "sandbox")]
+mod broker;
+#[cfg(feature = "sandbox")]
+mod engine;
+
+#[cfg(feature = "sandbox")]
 mod sandbox;
+
+#[cfg(feature = "sandbox")]
+mod exec;
 
 #[cfg(feature = "install")]
 mod install;
@@ -105,16 +116,19 @@ pub use terms::{
 };
 #[cfg(feature = "gateway")]
 pub use upstream::{Refreshed, RouteOptions};
+#[cfg(feature = "sandbox")]
+pub use {
+    broker::http::Resolver,
+    engine::{ExecInput, ExecOutput},
+    exec::{Exec, ExecOutcome, ExecProgram},
+    journal::{ChangeKind, Changes, FileChange, PastCall, Tally, Undone, Version, Versions},
+    sandbox::compiler::serve_as_compiler,
+    tools::{
+        Call, CallOptions, Log, Outcome, Prerequisite, Progress, Workflow, WorkflowMode, WorkflowStep, WorkflowTriggers,
+    },
+};
 #[cfg(feature = "install")]
 pub use {
     host::{Change, Staged},
     install::InstallSource,
-};
-#[cfg(feature = "sandbox")]
-pub use {
-    host::{Exec, ExecOutcome},
-    sandbox::{ExecInput, ExecOutput, Resolver, compiler::serve_as_compiler, python::ExecProgram},
-    tools::{
-        Call, CallOptions, Log, Outcome, Prerequisite, Progress, Workflow, WorkflowMode, WorkflowStep, WorkflowTriggers,
-    },
 };

@@ -20,9 +20,20 @@ use crate::{Error, Result};
 
 /// Open `path` from `base`, failing with `ELOOP` if any part of it is a symlink.
 pub(crate) fn open_no_links(base: BorrowedFd<'_>, path: &Path, flags: OFlags) -> rustix::io::Result<OwnedFd> {
+    create_no_links(base, path, flags, 0o666)
+}
+
+/// As [`open_no_links`], with the mode of a file that `flags` would make.
+pub(crate) fn create_no_links(
+    base: BorrowedFd<'_>,
+    path: &Path,
+    flags: OFlags,
+    mode: u32,
+) -> rustix::io::Result<OwnedFd> {
     // Without NONBLOCK, opening a FIFO waits for a writer for ever.
-    let flags = flags | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOCTTY;
-    let mode = if flags.contains(OFlags::CREATE) { Mode::from_raw_mode(0o666) } else { Mode::empty() };
+    let for_io = if flags == FOLDER_HANDLE { OFlags::empty() } else { OFlags::NONBLOCK | OFlags::NOCTTY };
+    let flags = flags | OFlags::CLOEXEC | for_io;
+    let mode = if flags.contains(OFlags::CREATE) { Mode::from_raw_mode(mode as _) } else { Mode::empty() };
     #[cfg(target_os = "linux")]
     match rustix::fs::openat2(base, path, flags, mode, rustix::fs::ResolveFlags::NO_SYMLINKS) {
         // Kernels before 5.6, and some containers.
@@ -47,6 +58,30 @@ fn open_step_by_step(base: BorrowedFd<'_>, path: &Path, flags: OFlags, mode: Mod
 /// A handle on the folder at a resolved path. This is the one use of ambient authority for untrusted trees.
 pub(crate) fn open_dir(path: &Path) -> rustix::io::Result<Dir> {
     open_no_links(CWD, path, OFlags::DIRECTORY).map(Dir::from)
+}
+
+/// A handle on the folder that holds a resolved path, and the name there.
+pub(crate) fn open_parent(path: &str) -> rustix::io::Result<(Dir, &str)> {
+    let (folder, name) = path.rsplit_once('/').unwrap_or_default();
+    let folder = open_no_links(CWD, Path::new(if folder.is_empty() { "/" } else { folder }), FOLDER_HANDLE)?;
+    Ok((folder.into(), if name.is_empty() { "." } else { name }))
+}
+
+/// On Linux a folder need not be readable to be passed through.
+#[cfg(target_os = "linux")]
+const FOLDER_HANDLE: OFlags = OFlags::DIRECTORY.union(OFlags::PATH);
+#[cfg(not(target_os = "linux"))]
+const FOLDER_HANDLE: OFlags = OFlags::DIRECTORY;
+
+/// Change a mode, failing with `ELOOP` for a symlink.
+pub(crate) fn set_mode(folder: BorrowedFd<'_>, name: &str, mode: u32) -> rustix::io::Result<()> {
+    let mode = Mode::from_raw_mode(mode as _);
+    match open_no_links(folder, name.as_ref(), OFlags::RDONLY) {
+        Ok(file) => rustix::fs::fchmod(file, mode),
+        // One that its owner cannot read. The open has just shown that it is no link.
+        Err(Errno::ACCESS) => rustix::fs::chmodat(folder, name, mode, rustix::fs::AtFlags::empty()),
+        Err(errno) => Err(errno),
+    }
 }
 
 /// An entry's own type. Some file systems do not give it with the listing.

@@ -63,7 +63,7 @@ pub(super) fn pin(host: &Host, requirements: &[String]) -> Result<Vec<Digest>> {
         output::note("pinned", &wheel.file_name().to_string_lossy());
     }
     let digests: Vec<_> = digests.into_values().collect();
-    let place = host.site_of(&digests);
+    let place = crate::sandbox::python::Packages::folder_of(&host.home().store, &digests);
     if !place.exists() {
         std::fs::rename(&site, &place).map_err(|error| Error::unwritable(&place, error))?;
     }

@@ -12,6 +12,7 @@ use crate::{
     audit::Audit,
     base::{similar, text},
     host::session::View,
+    journal::History,
     sandbox::ComponentTool,
     terms::{full_name, split_name},
     tools::{Bound, Caller, Provenance, Scope, Tool, Workflows, composite::Composite},
@@ -30,6 +31,7 @@ impl Calling {
         let (terms, runtime) = (&session.terms, &session.host.0.runtime);
         let caller = || Caller {
             cwd: terms.cwd.to_string_lossy().into(),
+            home: session.host.home().clone(),
             hints: terms.hints,
             secrets: terms.secrets.clone(),
             secrets_from_env: runtime.secrets_from_env,
@@ -105,6 +107,10 @@ impl Scope for View {
 
     fn workflows(&self) -> &Workflows {
         &self.world.toolbox.workflows
+    }
+
+    fn history(&self) -> History {
+        History::new(&self.caller().home, self.world.authority().map(|authority| authority.keeping).unwrap_or_default())
     }
 
     fn offered(&self) -> Vec<&ToolInfo> {

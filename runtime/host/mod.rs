@@ -3,6 +3,8 @@
 mod builder;
 #[cfg(feature = "sandbox")]
 mod calling;
+#[cfg(feature = "sandbox")]
+mod changes;
 mod copies;
 #[cfg(feature = "sandbox")]
 mod exec;
@@ -27,8 +29,6 @@ mod validating;
 mod world;
 
 pub use builder::HostBuilder;
-#[cfg(feature = "sandbox")]
-pub use exec::{Exec, ExecOutcome};
 pub use handle::Host;
 #[cfg(feature = "install")]
 pub use installing::{Change, Staged};

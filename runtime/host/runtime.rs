@@ -9,8 +9,9 @@ use tokio::sync::Semaphore;
 
 use crate::{
     ByteSize, Call, Error, Host, HostBuilder, Resolver, Result, SkillName, ToolDefinition, ToolInfo, Workflow,
+    broker::http::Network,
     host::builder::Settings,
-    sandbox::{Network, Sandbox, SandboxConfig},
+    sandbox::{Sandbox, SandboxConfig},
     state::stored,
     terms::{full_name, split_name},
     tools::{Backend, Input, Meter, Provenance, Tool, Workflows},
@@ -126,7 +127,7 @@ impl Runtime {
         let descriptors = rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(1 << 20);
         let allowance = (memory.map_or(MEMORY, |bytes| bytes.0), descriptors / 2);
         Ok(Self {
-            sandbox: Sandbox::new(SandboxConfig { cache, store, compiler, pooled: !one_shot, network }),
+            sandbox: Sandbox::new(SandboxConfig { cache, store, compiler, pooled: !one_shot, network: network.into() }),
             queue: Arc::new(Semaphore::new(CONCURRENCY)),
             secrets_from_env,
             meter: Meter::shared("host", None, allowance.0, allowance.1),

@@ -76,8 +76,7 @@ impl Calls {
     /// For what reads or writes files, so that it holds no call up.
     async fn aside<T: Send + 'static>(&self, work: impl FnOnce(&Self) -> Result<T> + Send + 'static) -> Result<T> {
         let calls = self.clone();
-        let ended = tokio::task::spawn_blocking(move || work(&calls)).await;
-        ended.unwrap_or_else(|error| Err(Error::failed("host", error.to_string())))
+        crate::tools::aside(move || work(&calls)).await
     }
 
     fn pages(&self) -> Pages {

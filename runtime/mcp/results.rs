@@ -5,13 +5,14 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
 use crate::{
-    Denial, Error, ExecOutcome, Log, Outcome, Result,
+    Changes, Denial, Error, ExecOutcome, Log, Outcome, Result,
     base::text,
     mcp::reply::{Body, Reply},
 };
 
 const MAX_IMAGE: usize = 5 << 20;
 const MAX_DENIALS: usize = 10;
+const MAX_CHANGES: usize = 15;
 const MAX_LOGS: usize = 5;
 
 pub(super) fn error(error: &Error) -> Reply {
@@ -25,8 +26,9 @@ fn words(error: &Error) -> String {
 
 /// Only an upstream's result may carry content of its own kinds, such as images.
 pub(super) fn outcome(outcome: Outcome, is_upstream: impl FnOnce() -> bool) -> Reply {
-    let Outcome { data, error: failure, denials, logs, prerequisites, suggestions } = outcome;
+    let Outcome { data, error: failure, denials, logs, prerequisites, suggestions, changes } = outcome;
     let mut notes = refusals(&denials, failure.as_ref());
+    notes.extend(changed(&changes));
     notes.extend(suggestions);
     notes.extend(last_logs(&logs, failure.is_some()));
     for step in prerequisites {
@@ -69,6 +71,12 @@ fn blocks(mut value: Value) -> Body {
     Body::Blocks(result)
 }
 
+fn changed(changes: &Changes) -> Option<String> {
+    let id = changes.id.as_ref().map(|id| format!(" (id {id})")).unwrap_or_default();
+    let lines: Vec<_> = changes.lines(MAX_CHANGES).iter().map(|line| text::one_line(line)).collect();
+    (!changes.is_empty()).then(|| format!("Its changes to files{id}:\n{}", lines.join("\n")))
+}
+
 fn refusals(denials: &[Denial], error: Option<&Error>) -> Vec<String> {
     let others = denials.iter().filter(|denial| !denial.is_repeated_by(error));
     let mut lines: Vec<_> = others.map(|denial| format!("denied: {} ({})", denial.message, denial.hint)).collect();
@@ -80,8 +88,9 @@ fn refusals(denials: &[Denial], error: Option<&Error>) -> Vec<String> {
 }
 
 pub(super) fn ran(outcome: ExecOutcome) -> Reply {
-    let ExecOutcome { exit_code, stdout, stderr, error: failure, denials, hints } = outcome;
+    let ExecOutcome { exit_code, stdout, stderr, error: failure, denials, hints, changes } = outcome;
     let mut notes = refusals(&denials, failure.as_ref());
+    notes.extend(changed(&changes));
     notes.extend(hints);
     if let Some(failure) = &failure {
         if stdout.is_empty() && stderr.is_empty() {

@@ -106,9 +106,12 @@ impl Stage {
                     Some(None)
                         if name == "*" || here.rehearsal.as_ref().is_some_and(|rehearsal| rehearsal.needs_provider) => {
                     }
-                    Some(None) => drop(
-                        call.refuse(Refusal::not_handed_down("skills"), Act("use the skill", &format!("`{name}`"))),
-                    ),
+                    Some(None) => {
+                        drop(call.refuse(
+                            Refusal::not_handed_down("skills"),
+                            Act::new("use the skill", &format!("`{name}`")),
+                        ))
+                    }
                 }
             }
         }

@@ -115,7 +115,7 @@ impl<'a> Conversation<'a> {
         let not_offered = || {
             self.call.refuse(
                 crate::policy::Refusal::not_handed_down("tools"),
-                crate::policy::Act("call", &format!("`{name}`")),
+                crate::policy::Act::new("call", &format!("`{name}`")),
             )
         };
         let tool = self.tools.get(name).ok_or_else(not_offered)?;

@@ -15,6 +15,7 @@ use crate::{
         grant::Fences,
         layer::{Layer, Party},
     },
+    terms::Keeping,
 };
 
 /// Paths that no policy opens.
@@ -32,6 +33,7 @@ pub(crate) struct Authority {
     flags: Resolved,
     rules: HashMap<SkillName, Vec<(Rule, Resolved)>>,
     user: Option<PathBuf>,
+    pub keeping: Keeping,
     pub warnings: Vec<Warning>,
 }
 
@@ -88,7 +90,15 @@ impl Authority {
             &trusted.collect::<Vec<_>>(),
             &mut fences,
         )?;
-        let authority = Self { fences: Arc::new(fences), defaults, flags, rules, user: user.map(Into::into), warnings };
+        let authority = Self {
+            fences: Arc::new(fences),
+            defaults,
+            flags,
+            rules,
+            user: user.map(Into::into),
+            keeping: policy.changes,
+            warnings,
+        };
         authority.union([]).allow.check()?;
         authority.rules.values().flatten().try_for_each(|(_, rule)| authority.union([rule]).allow.check())?;
         Ok(authority)

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Error, SkillName, base::text};
+use crate::{ByteSize, Error, SkillName, base::text};
 
 /// Who refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -42,7 +42,16 @@ pub struct Denial {
 
 /// What was tried: a verb, which the audit log may have, and its object, which may be an argument's value.
 #[derive(Clone, Copy)]
-pub(crate) struct Act<'a>(pub &'static str, pub &'a str);
+pub(crate) struct Act<'a> {
+    pub verb: &'static str,
+    pub object: &'a str,
+}
+
+impl<'a> Act<'a> {
+    pub fn new(verb: &'static str, object: &'a str) -> Self {
+        Self { verb, object }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Refusal {
@@ -84,6 +93,20 @@ impl Refusal {
         )
     }
 
+    /// A change whose old content would go past this size.
+    pub fn too_large_to_keep(limit: ByteSize) -> Self {
+        let reason = format!("keeping its old content would take the call's changes past {limit}");
+        Self::new(Refuser::Policy, reason, "raise `changes.size` in the policy")
+    }
+
+    pub fn not_kept(cause: &std::io::Error) -> Self {
+        Self::new(
+            Refuser::Policy,
+            format!("its old content cannot be kept in skillcell's store: {cause}"),
+            "make room there, or give up undoing with `changes: {keep: false}` in the policy",
+        )
+    }
+
     pub fn instead(mut self, advice: &str) -> Self {
         if let Remedy::Words(words) = &mut self.remedy {
             *words = format!("{words}; {advice}");
@@ -96,7 +119,7 @@ impl Refusal {
         self
     }
 
-    pub fn into_denial(self, subject: &str, Act(verb, object): Act<'_>, style: HintStyle) -> Denial {
+    pub fn into_denial(self, subject: &str, Act { verb, object }: Act<'_>, style: HintStyle) -> Denial {
         let hint = match self.remedy {
             Remedy::Words(words) => words,
             // No quoting makes such a value safe to paste.

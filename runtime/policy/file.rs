@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize, de};
 use crate::{
     Digest, Error, HostPattern, LimitSettings, Result, SkillName, ToolGlob, VariableName,
     base::yaml::{self, Pairs},
+    terms::Keeping,
 };
 
 const MAX_BYTES: usize = 16 << 20;
@@ -29,6 +30,7 @@ pub struct Policy {
     pub(super) servers: Option<Vec<String>>,
     /// Tools that no wildcard hands to a delegate.
     pub(super) sensitive: Vec<ToolGlob>,
+    pub(super) changes: Keeping,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

@@ -153,7 +153,7 @@ impl Grant {
         let granted = self.layers().filter_map(|layer| layer.places.as_ref()).flatten().map(|(place, _)| place);
         let mut ruled = fences.denied.iter().chain(fences.protected.iter().map(|(place, ..)| place)).chain(granted);
         match ruled.find(|place| {
-            [place.way_from(path), place.spelled_way_from(path)].iter().flatten().any(|way| !way.is_empty())
+            [place.rest_from(path), place.spelled_rest_from(path)].iter().flatten().any(|way| !way.is_empty())
         }) {
             None => Ok(()),
             Some(place) => Err(Refusal::never(&format!("it lies above {}, which has a rule of its own", place.real))),

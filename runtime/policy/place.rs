@@ -72,7 +72,7 @@ impl Place {
     }
 
     /// The rest of this place's path if `path` is it or a folder above it.
-    pub fn way_from(&self, path: &str) -> Option<&str> {
+    pub fn rest_from(&self, path: &str) -> Option<&str> {
         below(path, &self.real, self.ignores_case)
     }
 
@@ -82,8 +82,8 @@ impl Place {
         Some(if rest.is_empty() { self.real.clone() } else { format!("{}/{rest}", self.real.trim_end_matches('/')) })
     }
 
-    /// As [`Self::way_from`], for the path as it was spelled.
-    pub fn spelled_way_from(&self, path: &str) -> Option<&str> {
+    /// As [`Self::rest_from`], for the path as it was spelled.
+    pub fn spelled_rest_from(&self, path: &str) -> Option<&str> {
         inside(path, &self.spelled)
     }
 }

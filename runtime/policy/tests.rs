@@ -191,7 +191,7 @@ fn a_flag_beats_a_rule_which_beats_the_manifest_and_the_default() {
 fn where_case_is_ignored_a_place_holds_every_spelling() {
     let place = Place { ignores_case: true, ..Place::exact("/p/Café") };
     assert_eq!(place.rest("/P/CAFE\u{301}/Menu"), Some("Menu"));
-    assert_eq!(place.way_from("/P"), Some("Café"));
+    assert_eq!(place.rest_from("/P"), Some("Café"));
     assert_eq!(place.rest("/p/Cafés"), None);
     assert_eq!(Place::exact("/p/Café").rest("/p/café"), None);
 }

@@ -8,16 +8,17 @@ use wasmtime::{
 };
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView, p2::bindings::cli::environment};
 
+use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
+
 use crate::{
     Call, Result,
-    sandbox::{
-        Export, Launch, Sandbox, failure,
-        files::View,
-        http::{self, Http},
-        memory::Memory,
-        program::Program,
-        schedule,
+    broker::{
+        self,
+        files::{Files, Mount},
+        http::Client,
     },
+    engine::Launch,
+    sandbox::{Export, Sandbox, failure, http::Http, memory::Memory, program::Program, python::Posix, schedule},
     tools::{Charge, Quantity},
 };
 
@@ -29,11 +30,21 @@ pub(super) struct Cell {
     pub sandbox: Arc<Sandbox>,
     pub table: ResourceTable,
     pub launch: Launch,
-    pub view: View,
-    pub http: Http,
+    pub files: Files,
+    /// The path and the inode that the guest was last told of.
+    pub last_seen: Option<(String, u64)>,
+    /// For the Python engine alone.
+    pub posix: Option<Posix>,
+    http: Http,
     memory: Memory,
     /// For clocks and randomness. Most calls use neither.
     wasi: Option<Box<WasiCtx>>,
+}
+
+/// Whose code a cell runs.
+pub(super) enum Guest {
+    Skills,
+    Python { mounts: Vec<Mount> },
 }
 
 /// How a guest's function ended.
@@ -48,6 +59,7 @@ impl Sandbox {
         self: &Arc<Self>,
         program: &Program,
         export: Export,
+        guest: Guest,
         call: &Call,
         launch: Launch,
         params: P,
@@ -59,7 +71,8 @@ impl Sandbox {
         let (linked, slot) = self.room_for(program)?;
         let (pre, export) = (linked.pre.clone(), linked.export(export)?);
         // Fields are dropped in order: the slot and the clock are let go only once the store is gone.
-        let mut held = (self.store(pre.engine(), call, launch), slot, self.clock.start()?);
+        let mut held = (self.store(pre.engine(), guest, call, launch), slot, self.clock.start()?);
+        let _if_abandoned = held.0.data().files.stop_guard();
         schedule::run(Box::pin(async move {
             let held = &mut held;
             let store = &mut held.0;
@@ -69,26 +82,40 @@ impl Sandbox {
                     instance.get_typed_func::<P, R>(&mut *store, export).map_err(failure::wrong_signature)?;
                 function.call_async(&mut *store, params).await
             };
-            match run.await {
-                Ok(results) => Ok(Ended::Returned(results)),
-                Err(trap) => failure::from_trap(trap, store.data()).map(Ended::Exited),
-            }
+            let ended = match run.await {
+                Ok(results) => Ended::Returned(results),
+                Err(trap) => Ended::Exited(failure::from_trap(trap, store.data())?),
+            };
+            store.data().files.finish();
+            Ok(ended)
         }))
         .await
     }
 
-    fn store(self: &Arc<Self>, engine: &wasmtime::Engine, call: &Call, launch: Launch) -> Store<Cell> {
+    fn store(
+        self: &Arc<Self>,
+        engine: &wasmtime::Engine,
+        guest: Guest,
+        call: &Call,
+        mut launch: Launch,
+    ) -> Store<Cell> {
         let limits = call.grant().limits();
         let entries = limits.handles.saturating_mul(ENTRIES_PER_HANDLE).saturating_add(16) as usize;
         let mut table = ResourceTable::new();
         table.set_max_capacity(entries);
+        let (mounts, posix) = match guest {
+            Guest::Skills => (Vec::new(), None),
+            Guest::Python { mounts } => (mounts, Some(Posix::default())),
+        };
         let cell = Cell {
             call: call.clone(),
             sandbox: self.clone(),
             table,
+            files: Files::new(call, launch.cwd.take(), mounts),
             launch,
-            view: View::default(),
-            http: Http::new(call, self),
+            last_seen: None,
+            posix,
+            http: Http::new(Client::new(call, &self.config.network)),
             memory: Memory(Charge::new(call.meter(), Quantity::Memory)),
             wasi: None,
         };
@@ -121,19 +148,15 @@ impl WasiView for Cell {
     }
 }
 
+impl WasiHttpView for Cell {
+    fn http(&mut self) -> WasiHttpCtxView<'_> {
+        self.http.view(&mut self.table)
+    }
+}
+
 impl environment::Host for Cell {
     fn get_environment(&mut self) -> wasmtime::Result<Vec<(String, String)>> {
-        let granted = self.call.grant().summary();
-        let secrets = granted.secrets.iter().filter(|name| self.call.caller().secret(name).is_some());
-        let mut variables: Vec<_> = secrets.map(|name| (name.to_string(), http::placeholder(name))).collect();
-        let plain = granted.env.iter().filter(|name| !self.call.caller().secrets.contains_key(&***name));
-        variables.extend(plain.filter_map(|name| Some((name.to_string(), std::env::var(&**name).ok()?))));
-        let fixed = self.launch.env.iter().cloned().chain([("TMPDIR".into(), "/scratch".into())]);
-        for (name, value) in fixed {
-            variables.retain(|(known, _)| *known != name);
-            variables.push((name, value));
-        }
-        Ok(variables)
+        Ok(broker::environment(&self.call, &self.launch.env))
     }
 
     fn get_arguments(&mut self) -> wasmtime::Result<Vec<String>> {
@@ -141,12 +164,13 @@ impl environment::Host for Cell {
     }
 
     fn initial_cwd(&mut self) -> wasmtime::Result<Option<String>> {
-        Ok(Some(self.cwd().into()))
+        Ok(Some(self.files.cwd().into()))
     }
 }
 
-impl Cell {
-    pub fn cwd(&self) -> &str {
-        self.launch.cwd.as_deref().unwrap_or(&self.call.caller().cwd)
+impl Drop for Cell {
+    /// Before the table's handles close, and their locks go. After a run that ended by itself, there is nothing to do.
+    fn drop(&mut self) {
+        self.files.stop();
     }
 }

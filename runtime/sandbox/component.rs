@@ -7,21 +7,17 @@ use serde_json::Value;
 
 use crate::{
     Call, Digest, Error, Result, Snapshot,
-    sandbox::{Export, Sandbox, Streams, cell::Ended, failure, guest_host::GuestError, http, program::Program},
+    broker::http,
+    engine::{Engine, Launch, Output, Stream},
+    sandbox::{
+        Export, Sandbox,
+        cell::{Ended, Guest},
+        failure,
+        guest_host::GuestError,
+        program::Program,
+    },
     tools::{Backend, Input, Quantity},
 };
-
-/// What a cell starts with, beside its grant.
-#[derive(Default)]
-pub(crate) struct Launch {
-    pub args: Vec<String>,
-    pub env: Vec<(String, String)>,
-    /// The session's, if none.
-    pub cwd: Option<String>,
-    pub streams: Streams,
-    /// Read-only folders of our own: the path in the cell, and the resolved one.
-    pub mounts: Vec<(String, String)>,
-}
 
 pub(crate) struct ComponentTool {
     sandbox: Arc<Sandbox>,
@@ -53,11 +49,18 @@ impl Backend for ComponentTool {
 
     fn run<'a>(&'a self, call: &'a Call, input: Input) -> BoxFuture<'a, Result<Value>> {
         Box::pin(async move {
-            let printed = Printed(call, Streams::default());
-            let launch = Launch { streams: printed.1.clone(), ..Launch::default() };
+            let printed = Printed { call, output: Output::default() };
+            let launch = Launch { output: printed.output.clone(), ..Launch::default() };
             let ended = self
                 .sandbox
-                .invoke(self.program().await?, Export::Call, call, launch, (self.name.clone(), input.json))
+                .invoke(
+                    self.program().await?,
+                    Export::Call,
+                    Guest::Skills,
+                    call,
+                    launch,
+                    (self.name.clone(), input.json),
+                )
                 .await;
             let (result,): (Result<String, GuestError>,) =
                 returned(call, ended).map_err(|error| redacted(call, error))?;
@@ -71,14 +74,18 @@ impl Backend for ComponentTool {
 }
 
 /// Puts what a tool printed into the logs, however the call ends.
-struct Printed<'a>(&'a Call, Streams);
+struct Printed<'a> {
+    call: &'a Call,
+    output: Output,
+}
 
 impl Drop for Printed<'_> {
     fn drop(&mut self) {
-        for (level, bytes) in
-            ["stdout", "stderr"].into_iter().zip(self.1.take_captured()).filter(|(_, bytes)| !bytes.is_empty())
-        {
-            self.0.note(level, http::redact(self.0, String::from_utf8_lossy(&bytes).trim_end().into()));
+        for (level, stream) in [("stdout", Stream::Stdout), ("stderr", Stream::Stderr)] {
+            let bytes = self.output.take(stream);
+            if !bytes.is_empty() {
+                self.call.note(level, http::redact(self.call, String::from_utf8_lossy(&bytes).trim_end().into()));
+            }
         }
     }
 }
@@ -105,15 +112,33 @@ pub(crate) async fn describe(
 ) -> Result<impl AsyncFnOnce(&Call) -> Result<String> + use<>> {
     let (sandbox, program) = (sandbox.clone(), sandbox.program(Digest::of(&wasm), || Ok(wasm)).await?);
     Ok(async move |call: &Call| {
-        Ok(returned::<(String,)>(call, sandbox.invoke(&program, Export::Describe, call, Launch::default(), ()).await)?
-            .0)
+        let ended = sandbox.invoke(&program, Export::Describe, Guest::Skills, call, Launch::default(), ()).await;
+        returned(call, ended).map(|(json,)| json)
     })
 }
 
-/// Run a `wasi:cli/run` component, and give its exit code.
-pub(crate) async fn run_command(sandbox: &Arc<Sandbox>, program: &Program, call: &Call, launch: Launch) -> Result<i32> {
-    Ok(match sandbox.invoke::<(), (Result<(), ()>,)>(program, Export::Run, call, launch, ()).await? {
-        Ended::Returned((result,)) => result.is_err().into(),
-        Ended::Exited(code) => code,
-    })
+/// A `wasi:cli/run` component of a bundle.
+pub(crate) struct Command {
+    sandbox: Arc<Sandbox>,
+    program: Arc<Program>,
+    name: String,
+}
+
+impl Command {
+    pub async fn load(sandbox: &Arc<Sandbox>, skill: &Arc<Snapshot>, path: &str) -> Result<Self> {
+        let program = sandbox.bundled_program(skill, path, Export::Run).await?;
+        Ok(Self { sandbox: sandbox.clone(), program, name: format!("/skill/{path}") })
+    }
+}
+
+impl Engine for Command {
+    fn run<'a>(&'a self, call: &'a Call, mut launch: Launch) -> BoxFuture<'a, Result<i32>> {
+        launch.args.insert(0, self.name.clone());
+        Box::pin(async move {
+            Ok(match self.sandbox.invoke(&self.program, Export::Run, Guest::Skills, call, launch, ()).await? {
+                Ended::<(Result<(), ()>,)>::Returned((result,)) => result.is_err().into(),
+                Ended::Exited(code) => code,
+            })
+        })
+    }
 }

@@ -38,7 +38,7 @@ pub(super) fn from_trap(trap: wasmtime::Error, cell: &Cell) -> Result<i32> {
     } else if trap.downcast_ref() == Some(&Trap::StackOverflow) {
         Error::limit("stack", "the call went past its limit of 2MiB of stack").hint("recurse less deeply")
     } else {
-        let said = cell.launch.streams.last_words();
+        let said = cell.launch.output.last_words();
         explained(&cell.call, format!("`{}` crashed: {}", cell.call.name(), said.unwrap_or(cause)))
     })
 }

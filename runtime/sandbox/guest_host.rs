@@ -4,7 +4,8 @@ use futures::future::try_join_all;
 
 use crate::{
     Call, Error, ErrorKind, Progress,
-    sandbox::{cell::Cell, http},
+    broker::http,
+    sandbox::cell::Cell,
     terms::full_name,
     tools::{Quantity, gate},
 };

@@ -47,7 +47,7 @@ pub(super) fn link(component: &Component) -> Result<InstancePre<Cell>> {
             Error::invalid("component", format!("it imports `{import}`, which a cell does not offer"))
                 .hint("use only WASI 0.2 and `skillcell:skill/host@0.1.0`")
         })?;
-        if !version.starts_with(offered) && name != python::LOADER {
+        if !version.starts_with(offered) && ![python::LOADER, python::system::SYSTEM].contains(&name) {
             return Err(Error::invalid(
                 "component",
                 format!("it imports `{import}`, and a cell offers version {offered}x"),
@@ -75,6 +75,7 @@ fn add(l: &mut Linker<Cell>, interface: &str) -> Option<wasmtime::Result<()>> {
         "skillcell:skill/types" => Ok(()),
         "skillcell:skill/host" => guest_host::add_to_linker::<_, Own>(l, |cell| cell),
         python::LOADER => python::add_loader(l),
+        python::system::SYSTEM => python::system::add_to_linker::<_, Own>(l, |cell| cell),
         "wasi:filesystem/types" => files::types::add_to_linker::<_, Own>(l, |cell| cell),
         "wasi:filesystem/preopens" => files::preopens::add_to_linker::<_, Own>(l, |cell| cell),
         "wasi:cli/environment" => cli::environment::add_to_linker::<_, Own>(l, |cell| cell),
@@ -105,10 +106,10 @@ fn add(l: &mut Linker<Cell>, interface: &str) -> Option<wasmtime::Result<()>> {
         "wasi:sockets/tcp" => sockets::tcp::add_to_linker::<_, WasiSockets>(l, Cell::sockets),
         "wasi:sockets/udp" => sockets::udp::add_to_linker::<_, WasiSockets>(l, Cell::sockets),
         "wasi:sockets/tcp-create-socket" => {
-            refuse::<(IpAddressFamily,), TcpSocket>(l, interface, "create-tcp-socket", Act("open", "a TCP socket"))
+            refuse::<(IpAddressFamily,), TcpSocket>(l, interface, "create-tcp-socket", Act::new("open", "a TCP socket"))
         }
         "wasi:sockets/udp-create-socket" => {
-            refuse::<(IpAddressFamily,), UdpSocket>(l, interface, "create-udp-socket", Act("open", "a UDP socket"))
+            refuse::<(IpAddressFamily,), UdpSocket>(l, interface, "create-udp-socket", Act::new("open", "a UDP socket"))
         }
         "wasi:sockets/ip-name-lookup" => sockets::ip_name_lookup::add_to_linker::<_, WasiSockets>(l, Cell::sockets)
             .and_then(|()| {
@@ -116,7 +117,7 @@ fn add(l: &mut Linker<Cell>, interface: &str) -> Option<wasmtime::Result<()>> {
                     l,
                     interface,
                     "resolve-addresses",
-                    Act("look up", "a host's name"),
+                    Act::new("look up", "a host's name"),
                 )
             }),
         _ => return None,

@@ -1,4 +1,4 @@
-//! Cells: the only code that names wasmtime.
+//! WebAssembly cells, and the adapter from WASI to the broker: the only code that names wasmtime.
 
 mod cell;
 mod compiled;
@@ -18,10 +18,5 @@ mod stdio;
 #[cfg(feature = "cli")]
 pub(crate) mod stock;
 
-pub(crate) use component::{ComponentTool, Launch, describe, run_command};
-pub(crate) use files::save_output;
-pub(crate) use http::Network;
-pub use http::Resolver;
+pub(crate) use component::{Command, ComponentTool, describe};
 pub(crate) use program::{Export, Sandbox, SandboxConfig};
-pub(crate) use stdio::Streams;
-pub use stdio::{ExecInput, ExecOutput};

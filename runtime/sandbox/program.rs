@@ -19,8 +19,8 @@ use wasmtime::{
 
 use crate::{
     Digest, Error, Result, Snapshot,
+    broker::http::Network,
     sandbox::{
-        Network,
         cell::Cell,
         compiled::Compiled,
         compiler,
@@ -42,7 +42,7 @@ pub(crate) struct SandboxConfig {
     pub compiler: Option<PathBuf>,
     /// A pool costs a millisecond to set up and saves on every call.
     pub pooled: bool,
-    pub network: Network,
+    pub network: Arc<Network>,
 }
 
 type Loading = Shared<BoxFuture<'static, Result<Arc<Program>>>>;

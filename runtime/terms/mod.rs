@@ -2,6 +2,7 @@
 
 mod composite;
 mod hosts;
+mod keeping;
 mod limits;
 mod names;
 pub(crate) mod reserved;
@@ -11,6 +12,7 @@ mod tool_glob;
 pub(crate) use composite::CompositeSpec;
 pub use hosts::HostPattern;
 pub(crate) use hosts::{Endpoint, Target};
+pub(crate) use keeping::Keeping;
 pub use limits::{ByteSize, LimitSettings, Limits, Time};
 pub use names::{SkillName, VariableName};
 pub(crate) use tool::{MAX_TOOL_NAME, bare_name, full_name, required, short_name, split_name};

@@ -3,7 +3,7 @@
 use std::{
     any::Any,
     collections::{HashMap, HashSet},
-    sync::Arc,
+    sync::{Arc, OnceLock},
     time::Instant,
 };
 
@@ -13,9 +13,10 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use crate::{
-    AuditEvent, Digest, Error, ErrorKind, Grant, HintStyle, Outcome, Result, Snapshot,
+    AuditEvent, Digest, Error, ErrorKind, Grant, HintStyle, Home, Outcome, Result, Snapshot,
     audit::Audit,
     base::text,
+    journal::{Heading, History, Journal},
     policy::{Act, Narrowing, Refusal},
     tools::{Bound, Meter, Quantity, Workflows, gate, meter},
 };
@@ -30,6 +31,7 @@ pub(crate) trait Scope: Send + Sync {
     fn known(&self, name: &str) -> Option<Arc<Bound>>;
     fn caller(&self) -> &Caller;
     fn workflows(&self) -> &Workflows;
+    fn history(&self) -> History;
     /// The tools that the session may call.
     fn offered(&self) -> Vec<&crate::ToolInfo>;
     /// The best of those tools for a request, among the ones that `keep` accepts.
@@ -49,6 +51,7 @@ pub(crate) trait Scope: Send + Sync {
 pub(crate) struct Caller {
     /// Resolved.
     pub cwd: String,
+    pub home: Home,
     pub hints: HintStyle,
     pub secrets: HashMap<String, String>,
     pub secrets_from_env: bool,
@@ -110,6 +113,8 @@ struct Shared {
     scope: Arc<dyn Scope>,
     options: CallOptions,
     record: Mutex<Outcome>,
+    /// Made when a call first opens a granted file to change it.
+    journal: OnceLock<Journal>,
 }
 
 impl Call {
@@ -125,7 +130,7 @@ impl Call {
             depth: 0,
             handed_down: None,
             obstacle: Mutex::new(None),
-            shared: Arc::new(Shared { scope, options, record: Mutex::default() }),
+            shared: Arc::new(Shared { scope, options, record: Mutex::default(), journal: OnceLock::new() }),
         }))
     }
 
@@ -272,6 +277,19 @@ impl Call {
         change(&mut self.0.shared.record.lock())
     }
 
+    /// The top call's, which all below it share.
+    pub(crate) fn journal(&self) -> &Journal {
+        self.0.shared.journal.get_or_init(|| {
+            let tool = self.stack().last().map(Call::name).unwrap_or_default().into();
+            Journal::new(self.scope().history(), Heading { session: self.caller().audit.session.clone(), tool })
+        })
+    }
+
+    /// Add a hint to the outcome, whether or not the call fails.
+    pub(crate) fn suggest(&self, hint: String) {
+        self.record(|outcome| outcome.add_suggestion(hint));
+    }
+
     /// Record a refusal, and give it back as an error.
     pub(crate) fn refuse(&self, refusal: Refusal, act: Act<'_>) -> Error {
         let subject = match (self.skill(), self.name()) {
@@ -285,7 +303,7 @@ impl Call {
                 tool: Some(self.name()).filter(|name| !name.is_empty()),
                 grant: Some(self.grant()),
                 outcome: Some(ErrorKind::Denied),
-                cause: Some(act.0),
+                cause: Some(act.verb),
                 by: Some(denial.by),
                 trace: self.options().trace_id.as_deref(),
                 ..event
@@ -308,6 +326,7 @@ impl Call {
 
     /// All that was recorded under this session's call, with its result.
     pub(crate) fn finish(&self, result: Result<Value>) -> Outcome {
-        self.record(std::mem::take).ended(result)
+        let changes = self.0.shared.journal.get().map(Journal::finish).unwrap_or_default();
+        Outcome { changes, ..self.record(std::mem::take) }.ended(result)
     }
 }

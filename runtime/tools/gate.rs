@@ -77,7 +77,10 @@ pub(crate) async fn call_bound(
 
 /// Whether the caller may call this tool at all.
 pub(crate) fn permit(caller: &Call, tool: ToolFacts<'_>) -> Result<()> {
-    caller.grant().check_tool(tool).map_err(|refusal| caller.refuse(refusal, Act("call", &format!("`{}`", tool.name))))
+    caller
+        .grant()
+        .check_tool(tool)
+        .map_err(|refusal| caller.refuse(refusal, Act::new("call", &format!("`{}`", tool.name))))
 }
 
 pub(crate) fn check_size(bytes: usize, limit: crate::ByteSize) -> Result<()> {

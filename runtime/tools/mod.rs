@@ -1,5 +1,6 @@
 //! Calling tools: the gate that every call passes, and the plans that are made of calls.
 
+mod aside;
 mod call;
 pub(crate) mod composite;
 pub(crate) mod gate;
@@ -14,15 +15,16 @@ mod tool;
 mod workflow;
 mod workflow_templates;
 
-pub use {
-    call::{Call, CallOptions, Progress},
-    outcome::{Log, Outcome, Prerequisite},
-    workflow::{Workflow, WorkflowMode, WorkflowStep, WorkflowTriggers},
-};
 pub(crate) use {
+    aside::aside,
     call::{Caller, Scope},
     meter::{Charge, Meter, Quantity},
     schema::Schema,
     tool::{Backend, Bound, Input, Provenance, Tool},
     workflow::{Routed, Workflows},
+};
+pub use {
+    call::{Call, CallOptions, Progress},
+    outcome::{Log, Outcome, Prerequisite},
+    workflow::{Workflow, WorkflowMode, WorkflowStep, WorkflowTriggers},
 };

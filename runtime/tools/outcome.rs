@@ -1,9 +1,10 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Denial, Error, Result};
+use crate::{Changes, Denial, Error, Result};
 
 const MAX_DENIALS: usize = 100;
+const MAX_SUGGESTIONS: usize = 30;
 const MAX_LOGS: usize = 1000;
 
 /// How a call ended.
@@ -20,9 +21,11 @@ pub struct Outcome {
     /// The calls that a workflow made first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub prerequisites: Vec<Prerequisite>,
-    /// What a workflow suggests.
+    /// What a workflow suggests, and what was lost with a cell.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub suggestions: Vec<String>,
+    #[serde(flatten)]
+    pub changes: Changes,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -71,6 +74,12 @@ impl Outcome {
         };
         self.denials.push(if self.denials.len() < MAX_DENIALS { denial.clone() } else { rest() });
         true
+    }
+
+    pub(super) fn add_suggestion(&mut self, hint: String) {
+        if self.suggestions.len() < MAX_SUGGESTIONS && !self.suggestions.contains(&hint) {
+            self.suggestions.push(hint);
+        }
     }
 
     pub(super) fn add_log(&mut self, level: &'static str, message: String) {

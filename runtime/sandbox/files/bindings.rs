@@ -2,6 +2,7 @@ use rustix::io::Errno;
 
 use self::types::ErrorCode;
 pub(in crate::sandbox) use self::wasi::filesystem::{preopens, types};
+use crate::broker::files::FileError;
 
 wasmtime::component::bindgen!({
     path: "wit",
@@ -10,14 +11,17 @@ wasmtime::component::bindgen!({
         "wasi:filesystem/types.[method]descriptor.sync": async | trappable,
         "wasi:filesystem/types.[method]descriptor.sync-data": async | trappable,
         "wasi:filesystem/types.[method]descriptor.rename-at": async | trappable,
+        "wasi:filesystem/types.[method]descriptor.open-at": async | trappable,
+        "wasi:filesystem/types.[method]descriptor.set-size": async | trappable,
+        "wasi:filesystem/types.[method]descriptor.unlink-file-at": async | trappable,
         default: trappable,
     },
     trappable_error_type: { "wasi:filesystem/types.error-code" => Fault },
     with: {
         "wasi:io": wasmtime_wasi_io::bindings::wasi::io,
         "wasi:clocks": wasmtime_wasi::p2::bindings::clocks,
-        "wasi:filesystem/types.descriptor": crate::sandbox::files::descriptor::Descriptor,
-        "wasi:filesystem/types.directory-entry-stream": crate::sandbox::files::descriptor::Listing,
+        "wasi:filesystem/types.descriptor": crate::sandbox::files::handles::Descriptor,
+        "wasi:filesystem/types.directory-entry-stream": crate::sandbox::files::handles::Entries,
     },
 });
 
@@ -36,9 +40,12 @@ impl From<ErrorCode> for Fault {
     }
 }
 
-impl From<crate::Error> for Fault {
-    fn from(error: crate::Error) -> Self {
-        Self::Trap(error.into())
+impl From<FileError> for Fault {
+    fn from(error: FileError) -> Self {
+        match error {
+            FileError::Os(errno) => errno.into(),
+            FileError::Fatal(error) => Self::Trap(error.into()),
+        }
     }
 }
 
@@ -48,16 +55,11 @@ impl From<wasmtime::component::ResourceTableError> for Fault {
     }
 }
 
-impl From<std::io::Error> for Fault {
-    fn from(error: std::io::Error) -> Self {
-        Errno::from_io_error(&error).unwrap_or(Errno::IO).into()
-    }
-}
-
 impl From<Errno> for Fault {
     fn from(errno: Errno) -> Self {
         Self::Code(match errno {
             Errno::ACCESS => ErrorCode::Access,
+            Errno::AGAIN => ErrorCode::WouldBlock,
             Errno::BADF => ErrorCode::BadDescriptor,
             Errno::BUSY => ErrorCode::Busy,
             Errno::DQUOT => ErrorCode::Quota,

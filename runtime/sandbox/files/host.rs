@@ -1,28 +1,28 @@
-//! The interface's functions, each a thin call into the files beside this one.
+//! The interface's functions, each a thin call into the broker.
 
-use std::{
-    hash::{DefaultHasher, Hash, Hasher},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 use wasmtime::component::Resource;
 use wasmtime_wasi_io::streams::{DynInputStream, DynOutputStream};
 
-use crate::policy::GuestPath;
-use crate::sandbox::{
-    cell::Cell,
-    files::{
-        bindings::{Attempt, Fault},
-        descriptor::{CHUNK, Content, Descriptor, Listing, OpenFile},
-        preopens,
-        streams::FileStream,
-        types::{
-            self, Advice, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntry, ErrorCode,
-            MetadataHashValue, NewTimestamp, OpenFlags, PathFlags,
+use crate::{
+    broker::files::{CHUNK, FileKind, OpenFile, Opening, Stat},
+    policy::GuestPath,
+    sandbox::{
+        cell::Cell,
+        files::{
+            bindings::{
+                Attempt, Fault, preopens,
+                types::{
+                    self, Advice, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntry, ErrorCode,
+                    MetadataHashValue, NewTimestamp, OpenFlags, PathFlags,
+                },
+            },
+            handles::{Descriptor, Entries, new_time, wasi_kind, wasi_stat},
+            streams::FileStream,
         },
-        view,
+        schedule,
     },
-    schedule,
 };
 
 type Handle = Resource<Descriptor>;
@@ -32,27 +32,47 @@ impl Cell {
         Ok(self.table.get(handle)?.file.as_ref().ok_or(ErrorCode::IsDirectory)?)
     }
 
-    fn path(&self, folder: &Handle, path: &str) -> Attempt<GuestPath> {
+    fn path(&mut self, folder: &Handle, path: &str) -> Attempt<GuestPath> {
         match self.table.get(folder)? {
-            Descriptor { file: None, path: base } => Ok(GuestPath::join(base, path)?),
+            Descriptor { file: None, path: base } => Ok(self.files.resolve(base, path)?),
             _ => Err(ErrorCode::NotDirectory.into()),
         }
     }
 
-    fn own_path(&self, handle: &Handle) -> Attempt<GuestPath> {
-        Ok(GuestPath { text: self.table.get(handle)?.path.clone(), must_be_folder: false })
+    /// The path by which to change the attributes of what a handle stands for.
+    pub(in crate::sandbox) fn own_path(&mut self, handle: &Handle) -> Attempt<GuestPath> {
+        match self.table.get(handle)? {
+            Descriptor { file: Some(file), path } => Ok(self.files.path_of(file, path)?),
+            Descriptor { file: None, path } => Ok(GuestPath { text: path.clone(), must_be_folder: true }),
+        }
+    }
+
+    fn own_stat(&mut self, handle: &Handle) -> Attempt<Stat> {
+        if let Some(file) = &self.table.get(handle)?.file {
+            return Ok(file.stat()?);
+        }
+        let path = self.own_path(handle)?;
+        Ok(self.files.stat(&path, true)?)
+    }
+
+    fn stat_for_guest(&self, stat: &Stat) -> DescriptorStat {
+        let mut shown = wasi_stat(stat);
+        if self.posix.is_some() {
+            shown.link_count |= u64::from(stat.mode) << 32;
+        }
+        shown
     }
 
     fn writer(&mut self, handle: &Handle, offset: Option<u64>) -> Attempt<Resource<DynOutputStream>> {
         let file = Some(self.file(handle)?.clone()).filter(|file| file.writable).ok_or(ErrorCode::BadDescriptor)?;
         Ok(self.table.push(Box::new(FileStream { file, offset }) as DynOutputStream)?)
     }
+}
 
-    /// Guests make inode numbers of this, one for every entry they list. With no links, the path will do.
-    fn identity(&self, path: &GuestPath) -> MetadataHashValue {
-        let mut hasher = DefaultHasher::new();
-        view::resolved(&self.call, &path.text).hash(&mut hasher);
-        MetadataHashValue { lower: hasher.finish(), upper: 0 }
+/// Changing a granted file may mean copying it first, which must hold no other call up.
+async fn before_changing(path: &str) {
+    if !path.starts_with("/scratch/") {
+        schedule::leave_shared_thread().await;
     }
 }
 
@@ -99,15 +119,7 @@ impl types::HostDescriptor for Cell {
 
     async fn sync(&mut self, handle: Handle) -> Attempt<()> {
         schedule::leave_shared_thread().await;
-        let descriptor = self.table.get(&handle)?;
-        match descriptor.file.as_deref() {
-            Some(OpenFile { content: Content::Disk(file, _), writable: true, .. })
-                if !descriptor.path.starts_with("/scratch/") =>
-            {
-                Ok(file.sync_all()?)
-            }
-            _ => Ok(()),
-        }
+        self.table.get(&handle)?.file.as_ref().map_or(Ok(()), |file| Ok(file.sync()?))
     }
 
     fn get_flags(&mut self, handle: Handle) -> Attempt<DescriptorFlags> {
@@ -119,19 +131,17 @@ impl types::HostDescriptor for Cell {
     }
 
     fn get_type(&mut self, handle: Handle) -> Attempt<DescriptorType> {
-        Ok(if self.table.get(&handle)?.file.is_some() {
-            DescriptorType::RegularFile
-        } else {
-            DescriptorType::Directory
-        })
+        Ok(wasi_kind(if self.table.get(&handle)?.file.is_some() { FileKind::File } else { FileKind::Folder }))
     }
 
-    fn set_size(&mut self, handle: Handle, size: u64) -> Attempt<()> {
-        self.file(&handle)?.set_size(size)
+    async fn set_size(&mut self, handle: Handle, size: u64) -> Attempt<()> {
+        schedule::leave_shared_thread().await;
+        Ok(self.file(&handle)?.set_size(size)?)
     }
 
     fn set_times(&mut self, handle: Handle, accessed: NewTimestamp, modified: NewTimestamp) -> Attempt<()> {
-        self.touch(&self.own_path(&handle)?, accessed, modified)
+        let path = self.own_path(&handle)?;
+        Ok(self.files.set_times(&path, new_time(accessed)?, new_time(modified)?)?)
     }
 
     fn read(&mut self, handle: Handle, length: u64, offset: u64) -> Attempt<(Vec<u8>, bool)> {
@@ -142,27 +152,43 @@ impl types::HostDescriptor for Cell {
 
     fn write(&mut self, handle: Handle, bytes: Vec<u8>, offset: u64) -> Attempt<u64> {
         let chunk = &bytes[..bytes.len().min(CHUNK)];
-        self.file(&handle)?.write(chunk, Some(offset)).map(|()| chunk.len() as u64)
+        self.file(&handle)?.write(chunk, Some(offset))?;
+        Ok(chunk.len() as u64)
     }
 
-    fn read_directory(&mut self, folder: Handle) -> Attempt<Resource<Listing>> {
-        let listing = self.list(&self.path(&folder, ".")?.text)?;
-        Ok(self.table.push(listing)?)
+    fn read_directory(&mut self, folder: Handle) -> Attempt<Resource<Entries>> {
+        let folder = self.path(&folder, ".")?.text;
+        let listing = self.files.list(&folder)?;
+        Ok(self.table.push(Entries { folder, listing })?)
     }
 
     fn create_directory_at(&mut self, folder: Handle, path: String) -> Attempt<()> {
-        self.make_folder(&self.path(&folder, &path)?)
+        let mode = self.posix.as_mut().and_then(|posix| posix.next_mode.take());
+        let path = self.path(&folder, &path)?;
+        if let (Some(posix), None) = (&mut self.posix, mode)
+            && let Some(locked) = posix.databases.lock(&path.text)
+        {
+            return Ok(locked?);
+        }
+        Ok(self.files.make_folder(&path, mode.unwrap_or(0o777))?)
     }
 
     fn stat(&mut self, handle: Handle) -> Attempt<DescriptorStat> {
-        match &self.table.get(&handle)?.file {
-            Some(file) => file.stat(),
-            None => self.stat_path(&self.own_path(&handle)?, true),
+        let stat = self.own_stat(&handle)?;
+        if let Some(posix) = &mut self.posix {
+            posix.last_fstat = Some(handle.rep());
         }
+        Ok(self.stat_for_guest(&stat))
     }
 
     fn stat_at(&mut self, folder: Handle, flags: PathFlags, path: String) -> Attempt<DescriptorStat> {
-        self.stat_path(&self.path(&folder, &path)?, flags.contains(PathFlags::SYMLINK_FOLLOW))
+        let path = self.path(&folder, &path)?;
+        if self.posix.as_ref().is_some_and(|posix| posix.databases.holds(&path.text)) {
+            return Err(ErrorCode::NoEntry.into());
+        }
+        let stat = self.files.stat(&path, flags.contains(PathFlags::SYMLINK_FOLLOW))?;
+        self.last_seen = Some((path.text, stat.inode));
+        Ok(self.stat_for_guest(&stat))
     }
 
     fn set_times_at(
@@ -173,18 +199,23 @@ impl types::HostDescriptor for Cell {
         accessed: NewTimestamp,
         modified: NewTimestamp,
     ) -> Attempt<()> {
-        self.touch(&self.path(&folder, &path)?, accessed, modified)
+        let path = self.path(&folder, &path)?;
+        if self.posix.as_ref().is_some_and(|posix| posix.databases.holds(&path.text)) {
+            return Ok(());
+        }
+        Ok(self.files.set_times(&path, new_time(accessed)?, new_time(modified)?)?)
     }
 
     fn link_at(&mut self, _: Handle, _: PathFlags, _: String, folder: Handle, path: String) -> Attempt<()> {
-        Err(self.refuse_to_link(&self.path(&folder, &path)?))
+        self.symlink_at(folder, String::new(), path)
     }
 
     fn symlink_at(&mut self, folder: Handle, _: String, path: String) -> Attempt<()> {
-        Err(self.refuse_to_link(&self.path(&folder, &path)?))
+        let path = self.path(&folder, &path)?;
+        Err(self.files.refuse_to_link(&path).into())
     }
 
-    fn open_at(
+    async fn open_at(
         &mut self,
         folder: Handle,
         _: PathFlags,
@@ -192,39 +223,70 @@ impl types::HostDescriptor for Cell {
         how: OpenFlags,
         flags: DescriptorFlags,
     ) -> Attempt<Handle> {
-        let descriptor = self.open(self.path(&folder, &path)?, how, flags)?;
-        Ok(self.table.push(descriptor)?)
+        let how = Opening {
+            read: flags.contains(DescriptorFlags::READ),
+            write: flags.contains(DescriptorFlags::WRITE),
+            create: how.contains(OpenFlags::CREATE),
+            exclusive: how.contains(OpenFlags::EXCLUSIVE),
+            truncate: how.contains(OpenFlags::TRUNCATE),
+            folder: how.contains(OpenFlags::DIRECTORY),
+            mode: self.posix.as_mut().and_then(|posix| posix.next_mode.take()),
+        };
+        let path = self.path(&folder, &path)?;
+        if how.changes() {
+            before_changing(&path.text).await;
+        } else if self.posix.is_some() && is_name_of_code(&path.text) && !self.files.may_read(&path.text) {
+            return Err(ErrorCode::NoEntry.into());
+        }
+        let file = self.files.open(&path, how)?.map(Arc::new);
+        if let Some((posix, file)) = self.posix.as_mut().zip(file.as_ref()) {
+            posix.databases.note_open(&path.text, file);
+        }
+        Ok(self.table.push(Descriptor { path: path.text, file })?)
     }
 
     fn readlink_at(&mut self, folder: Handle, path: String) -> Attempt<String> {
-        self.read_link(&self.path(&folder, &path)?)
+        let path = self.path(&folder, &path)?;
+        Ok(self.files.read_link(&path)?)
     }
 
     fn remove_directory_at(&mut self, folder: Handle, path: String) -> Attempt<()> {
-        self.remove(&self.path(&folder, &path)?, true)
+        let path = self.path(&folder, &path)?;
+        if let Some(unlocked) = self.posix.as_mut().and_then(|posix| posix.databases.unlock(&path.text)) {
+            return Ok(unlocked?);
+        }
+        Ok(self.files.remove(&path, FileKind::Folder)?)
     }
 
-    fn unlink_file_at(&mut self, folder: Handle, path: String) -> Attempt<()> {
-        self.remove(&self.path(&folder, &path)?, false)
+    async fn unlink_file_at(&mut self, folder: Handle, path: String) -> Attempt<()> {
+        let path = self.path(&folder, &path)?;
+        before_changing(&path.text).await;
+        Ok(self.files.remove(&path, FileKind::File)?)
     }
 
     async fn rename_at(&mut self, folder: Handle, from: String, new_folder: Handle, to: String) -> Attempt<()> {
         let (from, to) = (self.path(&folder, &from)?, self.path(&new_folder, &to)?);
-        self.rename(&from, &to).await
+        // A folder is looked through first, wherever it lies.
+        schedule::leave_shared_thread().await;
+        Ok(self.files.rename(&from, &to)?)
     }
 
     fn is_same_object(&mut self, one: Handle, other: Handle) -> wasmtime::Result<bool> {
-        let real =
-            |handle: &Handle| Ok::<_, wasmtime::Error>(view::resolved(&self.call, &self.table.get(handle)?.path));
-        Ok(real(&one)? == real(&other)?)
+        Ok(matches!((self.own_stat(&one), self.own_stat(&other)), (Ok(one), Ok(other)) if one.inode == other.inode))
     }
 
     fn metadata_hash(&mut self, handle: Handle) -> Attempt<MetadataHashValue> {
-        Ok(self.identity(&self.own_path(&handle)?))
+        Ok(MetadataHashValue { lower: self.own_stat(&handle)?.inode, upper: 0 })
     }
 
+    /// Guests make inode numbers of this, right after each `stat` and for each entry that they list.
     fn metadata_hash_at(&mut self, folder: Handle, _: PathFlags, path: String) -> Attempt<MetadataHashValue> {
-        Ok(self.identity(&self.path(&folder, &path)?))
+        let path = self.path(&folder, &path)?;
+        let inode = match self.last_seen.take() {
+            Some((seen, inode)) if seen == path.text => inode,
+            _ => self.files.stat(&path, false)?.inode,
+        };
+        Ok(MetadataHashValue { lower: inode, upper: 0 })
     }
 
     fn drop(&mut self, handle: Handle) -> wasmtime::Result<()> {
@@ -232,12 +294,20 @@ impl types::HostDescriptor for Cell {
     }
 }
 
+/// To quote a line in an error, CPython's parser opens names such as `<string>` that are no files.
+fn is_name_of_code(path: &str) -> bool {
+    path.ends_with('>') && path.rsplit('/').next().is_some_and(|name| name.starts_with('<'))
+}
+
 impl types::HostDirectoryEntryStream for Cell {
-    fn read_directory_entry(&mut self, listing: Resource<Listing>) -> Attempt<Option<DirectoryEntry>> {
-        Ok(self.table.get_mut(&listing)?.entries.next().transpose()?)
+    fn read_directory_entry(&mut self, handle: Resource<Entries>) -> Attempt<Option<DirectoryEntry>> {
+        let Entries { folder, listing } = self.table.get_mut(&handle)?;
+        let Some(entry) = listing.entries.next().transpose()? else { return Ok(None) };
+        self.last_seen = Some((format!("{}/{}", folder.trim_end_matches('/'), entry.name), entry.inode));
+        Ok(Some(DirectoryEntry { type_: wasi_kind(entry.kind), name: entry.name }))
     }
 
-    fn drop(&mut self, listing: Resource<Listing>) -> wasmtime::Result<()> {
-        Ok(self.table.delete(listing).map(drop)?)
+    fn drop(&mut self, handle: Resource<Entries>) -> wasmtime::Result<()> {
+        Ok(self.table.delete(handle).map(drop)?)
     }
 }

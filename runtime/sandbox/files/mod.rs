@@ -1,14 +1,9 @@
-//! Our `wasi:filesystem`: one virtual root over the snapshot, a scratch folder and the granted paths.
+//! `wasi:filesystem`, handed to the broker.
 
 mod bindings;
-mod changes;
-mod descriptor;
+mod handles;
 mod host;
-mod lookups;
-mod scratch;
 mod streams;
-mod view;
 
-pub(super) use bindings::{preopens, types};
-pub(crate) use changes::save_output;
-pub(super) use view::View;
+pub(super) use bindings::{Fault, preopens, types};
+pub(super) use handles::Descriptor;

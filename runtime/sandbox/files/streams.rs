@@ -8,9 +8,9 @@ use wasmtime_wasi_io::{
     streams::{InputStream, OutputStream, StreamError, StreamResult},
 };
 
-use crate::sandbox::files::{
-    bindings::Fault,
-    descriptor::{CHUNK, OpenFile},
+use crate::{
+    broker::files::{CHUNK, FileError, OpenFile},
+    sandbox::files::bindings::Fault,
 };
 
 pub(super) struct FileStream {
@@ -19,12 +19,23 @@ pub(super) struct FileStream {
     pub offset: Option<u64>,
 }
 
-impl From<Fault> for StreamError {
-    fn from(fault: Fault) -> Self {
-        match fault {
-            Fault::Code(code) => Self::LastOperationFailed(code.into()),
-            Fault::Trap(trap) => Self::Trap(trap),
-        }
+fn for_guest(error: FileError) -> StreamError {
+    match error.into() {
+        Fault::Code(code) => StreamError::LastOperationFailed(code.into()),
+        Fault::Trap(trap) => StreamError::Trap(trap),
+    }
+}
+
+/// The last holder of a file closes it, be that a stream or its descriptor.
+pub(super) fn release(file: &Arc<OpenFile>) {
+    if Arc::strong_count(file) == 1 {
+        file.close();
+    }
+}
+
+impl Drop for FileStream {
+    fn drop(&mut self) {
+        release(&self.file);
     }
 }
 
@@ -42,7 +53,7 @@ impl Pollable for FileStream {
 #[async_trait::async_trait]
 impl InputStream for FileStream {
     fn read(&mut self, size: usize) -> StreamResult<Bytes> {
-        let bytes = self.file.read(size as u64, self.offset.unwrap_or(0))?;
+        let bytes = self.file.read(size as u64, self.offset.unwrap_or(0)).map_err(for_guest)?;
         self.advance(bytes.len());
         if bytes.is_empty() && size > 0 { Err(StreamError::Closed) } else { Ok(bytes.into()) }
     }
@@ -58,7 +69,7 @@ impl OutputStream for FileStream {
     }
 
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
-        self.file.write(&bytes, self.offset)?;
+        self.file.write(&bytes, self.offset).map_err(for_guest)?;
         self.advance(bytes.len());
         Ok(())
     }

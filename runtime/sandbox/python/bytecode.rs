@@ -7,9 +7,10 @@ use wasmtime::component::Linker;
 
 use crate::{
     Call, Digest, Result,
+    engine::Launch,
     sandbox::{
-        Export, Launch, Sandbox,
-        cell::{Cell, Ended},
+        Export, Sandbox,
+        cell::{Cell, Ended, Guest},
         schedule,
     },
 };
@@ -22,8 +23,8 @@ const MAX_IN_MEMORY: usize = 256;
 pub(in crate::sandbox) fn add_loader(linker: &mut Linker<Cell>) -> wasmtime::Result<()> {
     linker.instance(LOADER)?.func_wrap_async("bytecode", |store, (path,): (String,)| {
         let cell = store.data();
-        // Only the engine runs with mounts. Any other component that imports this gets nothing.
-        let (sandbox, call, is_engine) = (cell.sandbox.clone(), cell.call.clone(), !cell.launch.mounts.is_empty());
+        // Any other component that imports this gets nothing.
+        let (sandbox, call, is_engine) = (cell.sandbox.clone(), cell.call.clone(), cell.posix.is_some());
         Box::new(async move { Ok((if is_engine { bytecode(&sandbox, &call, path).await? } else { None },)) })
     })
 }
@@ -31,7 +32,7 @@ pub(in crate::sandbox) fn add_loader(linker: &mut Linker<Cell>) -> wasmtime::Res
 async fn bytecode(sandbox: &Arc<Sandbox>, call: &Call, path: String) -> Result<Option<Arc<[u8]>>> {
     let source = call.skill().and_then(|skill| skill.file(path.strip_prefix("/skill/")?));
     let Some(source) = source.filter(|source| source.bytes().len() <= MAX_SOURCE) else { return Ok(None) };
-    let engine = sandbox.python_engine().await?;
+    let engine = sandbox.python_interpreter().await?;
     let key = Digest::of(format!("{} {}", engine.digest, source.digest()));
     if let Some(known) = sandbox.python.bytecode.lock().get(&key) {
         return Ok(known.clone());
@@ -40,13 +41,14 @@ async fn bytecode(sandbox: &Arc<Sandbox>, call: &Call, path: String) -> Result<O
     let code = match cache.get(&key.hex()).and_then(|file| std::fs::read(file).ok()).and_then(intact) {
         Some(code) => Some(code),
         None => {
-            let launch = Launch { mounts: vec![engine.mount()], ..Launch::default() };
+            let guest = Guest::Python { mounts: vec![engine.library.clone()] };
             let compiled = sandbox
                 .invoke::<_, (Option<Vec<u8>>,)>(
                     &engine.program,
                     Export::CompilePython,
+                    guest,
                     call,
-                    launch,
+                    Launch::default(),
                     (path, source.bytes().to_vec()),
                 )
                 .await;

@@ -1,32 +1,31 @@
 use std::{
     collections::HashMap,
-    path::Path,
+    path::{Path, PathBuf},
     sync::{Arc, OnceLock},
 };
 
+use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use wasmtime::component::{ComponentType, Lower};
 
 use crate::{
     Call, Digest, Error, Result,
     base::disk,
-    sandbox::{Export, Launch, Sandbox, cell::Ended, program::Program, python::Installation},
+    broker::files::Mount,
+    engine::{Engine, Launch},
+    sandbox::{
+        Export, Sandbox,
+        cell::{Ended, Guest},
+        program::Program,
+        python::Installation,
+    },
 };
 
-/// What `exec` runs.
-#[derive(Clone, Debug)]
-pub enum ExecProgram {
-    /// A Python script or a `wasi:cli/run` component, by its path in the bundle.
-    File(String),
-    /// A Python module, as with `python -m`.
-    Module(String),
-    /// Python source, as with `python -c`.
-    Code(String),
-}
-
-#[derive(ComponentType, Lower)]
+/// What Python runs as `__main__`.
+#[derive(Clone, ComponentType, Lower)]
 #[component(variant)]
-enum GuestProgram {
+pub(crate) enum PythonMain {
+    /// By its path in the cell.
     #[component(name = "file")]
     File(String),
     #[component(name = "module")]
@@ -35,22 +34,57 @@ enum GuestProgram {
     Code(String),
 }
 
+pub(crate) struct PythonProgram {
+    pub sandbox: Arc<Sandbox>,
+    pub main: PythonMain,
+    /// The folder of the skill's pinned packages.
+    pub site: Option<PathBuf>,
+    pub home: Option<PathBuf>,
+}
+
+impl Engine for PythonProgram {
+    fn run<'a>(&'a self, call: &'a Call, mut launch: Launch) -> BoxFuture<'a, Result<i32>> {
+        Box::pin(async move {
+            let interpreter = self.sandbox.python_interpreter().await?;
+            let mut mounts = vec![interpreter.library.clone()];
+            if let Some(site) = &self.site {
+                mounts.push(mount("/python/site", site));
+                launch.env.push(("SKILLCELL_SITE".into(), "/python/site".into()));
+            }
+            launch.env.extend(self.home.as_ref().map(|home| ("HOME".into(), home.to_string_lossy().into())));
+            launch.env.extend(launch.unbuffered.then(|| ("PYTHONUNBUFFERED".into(), "1".into())));
+            let name = match &self.main {
+                PythonMain::File(path) => path,
+                PythonMain::Module(_) => "-m",
+                PythonMain::Code(_) => "-c",
+            };
+            launch.args.insert(0, name.into());
+            let (program, guest) = (&interpreter.program, Guest::Python { mounts });
+            let ended = self.sandbox.invoke(program, Export::RunPython, guest, call, launch, (self.main.clone(),));
+            Ok(match ended.await? {
+                Ended::<(u8,)>::Returned((code,)) => code.into(),
+                Ended::Exited(code) => code,
+            })
+        })
+    }
+}
+
 #[derive(Default)]
 pub(in crate::sandbox) struct Python {
-    engine: OnceLock<Engine>,
+    interpreter: OnceLock<Interpreter>,
     pub(super) bytecode: Mutex<HashMap<Digest, Option<Arc<[u8]>>>>,
 }
 
-pub(crate) struct Engine {
+pub(crate) struct Interpreter {
     pub(super) program: Arc<Program>,
     pub(super) digest: Digest,
-    library: String,
+    pub(super) library: Mount,
 }
 
 impl Sandbox {
-    pub(crate) async fn python_engine(self: &Arc<Self>) -> Result<&Engine> {
-        if let Some(engine) = self.python.engine.get() {
-            return Ok(engine);
+    pub(crate) async fn python_interpreter(self: &Arc<Self>) -> Result<&Interpreter> {
+        if let Some(interpreter) = self.python.interpreter.get() {
+            return Ok(interpreter);
         }
         let installation = Installation::within(&self.config.store);
         let (digest, path) = (installation.digest()?, installation.0.join(Installation::COMPONENT));
@@ -62,42 +96,11 @@ impl Sandbox {
             };
             if Digest::of(&wasm) == digest { Ok(wasm) } else { Err(changed()) }
         };
-        let (program, library) = (self.program(digest, read).await?, resolved(&installation.0.join("lib")));
-        Ok(self.python.engine.get_or_init(|| Engine { program, digest, library }))
-    }
-
-    /// Run Python and give its exit code. `site` holds the skill's pinned packages.
-    pub(crate) async fn run_python(
-        self: &Arc<Self>,
-        call: &Call,
-        program: ExecProgram,
-        site: Option<&Path>,
-        mut launch: Launch,
-    ) -> Result<i32> {
-        let engine = self.python_engine().await?;
-        launch.mounts.push(engine.mount());
-        if let Some(site) = site {
-            launch.mounts.push(("/python/site".into(), resolved(site)));
-            launch.env.push(("SKILLCELL_SITE".into(), "/python/site".into()));
-        }
-        let program = match program {
-            ExecProgram::File(path) => GuestProgram::File(path),
-            ExecProgram::Module(name) => GuestProgram::Module(name),
-            ExecProgram::Code(source) => GuestProgram::Code(source),
-        };
-        Ok(match self.invoke::<_, (u8,)>(&engine.program, Export::RunPython, call, launch, (program,)).await? {
-            Ended::Returned((code,)) => code.into(),
-            Ended::Exited(code) => code,
-        })
+        let (program, library) = (self.program(digest, read).await?, mount("/python/lib", &installation.0.join("lib")));
+        Ok(self.python.interpreter.get_or_init(|| Interpreter { program, digest, library }))
     }
 }
 
-impl Engine {
-    pub(super) fn mount(&self) -> (String, String) {
-        ("/python/lib".into(), self.library.clone())
-    }
-}
-
-fn resolved(path: &Path) -> String {
-    disk::resolve(path).to_string_lossy().into()
+fn mount(in_cell: &str, folder: &Path) -> Mount {
+    Mount { in_cell: in_cell.into(), on_disk: disk::resolve(folder).to_string_lossy().into() }
 }

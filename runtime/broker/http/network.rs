@@ -18,9 +18,11 @@ use tokio_rustls::{
     TlsConnector,
     rustls::{self, ClientConfig, pki_types::ServerName},
 };
-use wasmtime_wasi_http::Error;
 
-use crate::terms::{Endpoint, Target};
+use crate::{
+    broker::http::HttpError,
+    terms::{Endpoint, Target},
+};
 
 /// A stand-in for the system's name lookup. Its answers are checked like any other.
 pub type Resolver = Arc<dyn Fn(&str) -> io::Result<Vec<IpAddr>> + Send + Sync>;
@@ -34,12 +36,12 @@ pub(crate) struct Network {
 }
 
 impl Network {
-    pub(super) async fn resolve(&self, name: &str) -> Result<Vec<IpAddr>, Error> {
+    pub(super) async fn resolve(&self, name: &str) -> Result<Vec<IpAddr>, HttpError> {
         let found = match &self.resolver {
             Some(resolver) => resolver(name),
             None => tokio::net::lookup_host((name, 0)).await.map(|found| found.map(|address| address.ip()).collect()),
         };
-        found.map_err(|error| Error::DnsError { rcode: Some(error.to_string()), info_code: None })
+        found.map_err(|error| HttpError::NameNotFound(error.to_string()))
     }
 
     /// Connect to exactly these addresses, which have been checked: the name is not looked up again.
@@ -48,21 +50,21 @@ impl Network {
         endpoint: &Endpoint,
         addresses: &[IpAddr],
         request: Request<Full<Bytes>>,
-    ) -> Result<(Response<Incoming>, Connection), Error> {
+    ) -> Result<(Response<Incoming>, Connection), HttpError> {
         let addresses: Vec<_> = addresses.iter().map(|address| SocketAddr::new(*address, endpoint.port)).collect();
-        let socket = TcpStream::connect(&addresses[..]).await.map_err(|_| Error::ConnectionRefused)?;
+        let socket = TcpStream::connect(&addresses[..]).await.map_err(|_| HttpError::ConnectionRefused)?;
         let _ = socket.set_nodelay(true);
         if !endpoint.tls {
             return send_on(socket, request).await;
         }
         let name = match &endpoint.host {
-            Target::Name(name) => ServerName::try_from(name.clone()).map_err(|_| Error::HttpRequestUriInvalid)?,
+            Target::Name(name) => ServerName::try_from(name.clone()).map_err(|_| HttpError::BadAddress)?,
             Target::Address(address) => ServerName::from(*address),
         };
-        let secured = TlsConnector::from(self.tls().ok_or(Error::ConfigurationError)?).connect(name, socket).await;
+        let secured = TlsConnector::from(self.tls().ok_or(HttpError::Tls)?).connect(name, socket).await;
         let fault = |error: io::Error| match error.get_ref().and_then(|inner| inner.downcast_ref()) {
-            Some(rustls::Error::InvalidCertificate(_)) => Error::TlsCertificateError,
-            _ => Error::TlsProtocolError,
+            Some(rustls::Error::InvalidCertificate(_)) => HttpError::BadCertificate,
+            _ => HttpError::Tls,
         };
         send_on(secured.map_err(fault)?, request).await
     }
@@ -73,13 +75,14 @@ impl Network {
 }
 
 /// Closed when dropped.
-pub(super) type Connection = wasmtime_wasi::runtime::AbortOnDropJoinHandle<hyper::Result<()>>;
+pub(super) type Connection = tokio::task::JoinSet<hyper::Result<()>>;
 
 async fn send_on(
     socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
     request: Request<Full<Bytes>>,
-) -> Result<(Response<Incoming>, Connection), Error> {
+) -> Result<(Response<Incoming>, Connection), HttpError> {
     let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(socket)).await?;
-    let connection = wasmtime_wasi::runtime::spawn(connection);
-    Ok((sender.send_request(request).await?, connection))
+    let mut task = Connection::new();
+    task.spawn(connection);
+    Ok((sender.send_request(request).await?, task))
 }

@@ -20,12 +20,12 @@ use crate::{
 const PREFIX: &str = "skillcell-secret.";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
-pub(in crate::sandbox) fn placeholder(name: &str) -> String {
+pub(crate) fn placeholder(name: &str) -> String {
     format!("{PREFIX}{name}.")
 }
 
 /// The text without the values of the call's secrets.
-pub(in crate::sandbox) fn redact(call: &Call, text: String) -> String {
+pub(crate) fn redact(call: &Call, text: String) -> String {
     Secrets::of(call).scrub(text.as_bytes()).map_or(text, |clean| String::from_utf8_lossy(&clean).into())
 }
 
@@ -55,7 +55,7 @@ impl Secrets {
     /// Put the values into the headers and the query, and leave the request in the form that goes on the wire.
     pub fn fill(&mut self, call: &Call, endpoint: &Endpoint, head: &mut Parts, body: &[u8]) -> Result<()> {
         let stray = |bytes: &[u8]| memmem::find(bytes, PREFIX.as_bytes()).is_some();
-        let misplaced = |why| call.refuse(Refusal::never(why), Act("send a secret to", &endpoint.to_string()));
+        let misplaced = |why| call.refuse(Refusal::never(why), Act::new("send a secret to", &endpoint.to_string()));
         if stray(body) || stray(head.uri.path().as_bytes()) || head.headers.keys().any(|name| stray(name.as_ref())) {
             return Err(misplaced("secrets go only into the values of headers, or into the query"));
         }
@@ -98,7 +98,7 @@ impl Secrets {
         let mut filled = parts.next().unwrap_or_default().to_owned();
         for part in parts {
             let (name, rest) = part.split_once('.').unwrap_or((part, ""));
-            let refuse = |refusal| call.refuse(refusal, Act("send the secret", &format!("{name} to {endpoint}")));
+            let refuse = |refusal| call.refuse(refusal, Act::new("send the secret", &format!("{name} to {endpoint}")));
             call.grant().check_secret(name, endpoint, in_query).map_err(refuse)?;
             let value = call.caller().secret(name).ok_or_else(|| {
                 refuse(Refusal::never("it has no value").instead("set the variable where skillcell runs"))

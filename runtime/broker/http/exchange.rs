@@ -1,0 +1,114 @@
+//! One request from a guest. Both bodies are held whole, so that no secret can slip by across two chunks.
+
+use std::{net::IpAddr, sync::Arc};
+
+use bytes::Bytes;
+use http_body_util::{BodyExt, Full};
+use hyper::{Method, Request, Response, Uri, body::Body, header};
+
+use crate::{
+    Call, HostPattern,
+    broker::http::{HttpError, Network, addresses, secrets::Secrets},
+    policy::{Act, Refusal},
+    terms::{Endpoint, Target},
+    tools::{Charge, Quantity},
+};
+
+type AnyError = Box<dyn std::error::Error + Send + Sync>;
+
+/// One call's way to the network.
+#[derive(Clone)]
+pub(crate) struct Client {
+    call: Call,
+    network: Arc<Network>,
+}
+
+impl Client {
+    pub fn new(call: &Call, network: &Arc<Network>) -> Self {
+        Self { call: call.clone(), network: network.clone() }
+    }
+
+    /// `patience` is how long the program will wait for the answer to start.
+    pub async fn exchange(
+        &self,
+        request: Request<impl Body<Data = Bytes, Error: Into<AnyError>> + Unpin>,
+        patience: Option<std::time::Duration>,
+    ) -> Result<Response<Bytes>, HttpError> {
+        let (mut head, body) = request.into_parts();
+        let endpoint = endpoint(&head.uri).ok_or(HttpError::BadAddress)?;
+        let shown = endpoint.to_string();
+        let refuse = |refusal| {
+            self.call.refuse(refusal, Act::new("reach", &shown));
+            HttpError::Denied
+        };
+        self.call.grant().check_host(&endpoint).map_err(refuse)?;
+        if head.method == Method::CONNECT {
+            return Err(refuse(Refusal::never("a cell opens no tunnels")));
+        }
+        if !head.method.is_safe() {
+            self.call.grant().check_changing_request().map_err(refuse)?;
+        }
+        let mut handle = Charge::new(self.call.meter(), Quantity::Handles);
+        handle.grow(1).map_err(|error| self.over(error, HttpError::TooManyConnections))?;
+        let body = self.collect(body, HttpError::RequestTooLarge).await?;
+        let mut secrets = Secrets::of(&self.call);
+        secrets.fill(&self.call, &endpoint, &mut head, &body).map_err(|_| HttpError::Denied)?;
+        let addresses = self.addresses(&endpoint).await?.map_err(refuse)?;
+        let sending = self.network.send(&endpoint, &addresses, Request::from_parts(head, Full::new(body)));
+        let sent = tokio::time::timeout(patience.unwrap_or(self.call.grant().limits().time.0), sending).await;
+        let (response, _connection) = sent.map_err(|_| HttpError::TimedOut)??;
+        let (mut head, body) = response.into_parts();
+        let received = self.collect(body, HttpError::ResponseTooLarge).await?;
+        let body = secrets.scrub_response(&mut head.headers, received.clone()).map_err(refuse)?;
+        if body.len() != received.len() {
+            head.headers.insert(header::CONTENT_LENGTH, body.len().into());
+        }
+        Ok(Response::from_parts(head, body))
+    }
+
+    /// Look the name up once, and keep the addresses that are public or granted themselves.
+    async fn addresses(&self, endpoint: &Endpoint) -> Result<Result<Vec<IpAddr>, Refusal>, HttpError> {
+        let found = match &endpoint.host {
+            Target::Address(address) => return Ok(Ok(vec![*address])),
+            Target::Name(name) => self.network.resolve(name).await?,
+        };
+        let verdict = |address: &IpAddr| match addresses::is_public(*address) {
+            true => Ok(()),
+            false => (self
+                .call
+                .grant()
+                .check_address(&Endpoint { host: Target::Address(address.to_canonical()), ..endpoint.clone() }))
+            .map_err(|refusal| {
+                refusal.because(format!("it resolves to {address}, a private address that the policy does not name"))
+            }),
+        };
+        let allowed: Vec<_> = found.iter().copied().filter(|address| verdict(address).is_ok()).collect();
+        Ok(found.first().filter(|_| allowed.is_empty()).map_or(Ok(()), verdict).map(|()| allowed))
+    }
+
+    async fn collect(
+        &self,
+        mut body: impl Body<Data = Bytes, Error: Into<AnyError>> + Unpin,
+        too_large: HttpError,
+    ) -> Result<Bytes, HttpError> {
+        let mut whole = Vec::new();
+        while let Some(frame) = body.frame().await {
+            let Ok(bytes) = frame.map_err(|error| HttpError::Broken(error.into()))?.into_data() else { continue };
+            if let Err(limit) = self.call.spend(Quantity::Http, bytes.len() as u64) {
+                return Err(self.over(limit, too_large));
+            }
+            whole.extend_from_slice(&bytes);
+        }
+        Ok(whole.into())
+    }
+
+    fn over(&self, limit: crate::Error, error: HttpError) -> HttpError {
+        self.call.ran_into(limit);
+        error
+    }
+}
+
+/// None for anything that a grant could not name, such as a user name or an address in octal.
+fn endpoint(uri: &Uri) -> Option<Endpoint> {
+    format!("{}://{}", uri.scheme_str()?, uri.authority()?).parse::<HostPattern>().ok()?.exact().cloned()
+}

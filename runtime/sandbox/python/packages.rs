@@ -1,0 +1,40 @@
+//! The packages that one skill's Python can import.
+
+use std::path::{Path, PathBuf};
+
+use crate::{Digest, Error, Result, SkillName, sandbox::python::Installation};
+
+pub(crate) struct Packages<'a> {
+    pub store: &'a Path,
+    pub skill: &'a SkillName,
+    /// Those that its rule pins.
+    pub wheels: &'a [Digest],
+}
+
+impl Packages<'_> {
+    /// Where a set of pinned wheels is unpacked.
+    pub fn folder_of(store: &Path, wheels: &[Digest]) -> PathBuf {
+        store.join("wheels").join(Digest::of(wheels.iter().map(Digest::hex).collect::<String>()).hex())
+    }
+
+    /// None if it pins no wheels.
+    pub fn site(&self) -> Result<Option<PathBuf>> {
+        if self.wheels.is_empty() {
+            return Ok(None);
+        }
+        let site = Self::folder_of(self.store, self.wheels);
+        if !site.is_dir() {
+            return Err(Error::invalid("wheels", "the wheels that its rule pins are not in the store")
+                .hint(format!("run `skillcell allow {} --wheels`", self.skill)));
+        }
+        Ok(Some(site))
+    }
+
+    /// The top-level modules, if the engine is there to say.
+    pub fn modules(&self) -> Option<Vec<String>> {
+        let mut modules = Installation::within(self.store).modules()?;
+        let pinned = self.site().ok().flatten().and_then(|site| site.read_dir().ok()).into_iter().flatten().flatten();
+        modules.extend(pinned.map(|entry| entry.file_name().to_string_lossy().trim_end_matches(".py").to_owned()));
+        Some(modules)
+    }
+}
