@@ -1,9 +1,10 @@
 //! The record of what was activated, called and refused. It holds no argument values.
 
 use std::{
+    collections::VecDeque,
     fs::{File, OpenOptions},
     io::Write,
-    os::unix::fs::{MetadataExt, OpenOptionsExt},
+    os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt},
     path::{Path, PathBuf},
     time::SystemTime,
 };
@@ -117,44 +118,63 @@ impl Audit {
 /// A JSON line for each event, in two files of about 8 MiB at most: the given one and, before it, the same with `.1`.
 pub struct AuditFile {
     path: PathBuf,
-    open: Mutex<Option<Open>>,
+    writer: Mutex<Writer>,
 }
 
-struct Open {
-    file: File,
+#[derive(Default)]
+struct Writer {
+    file: Option<File>,
+    unwritten: VecDeque<Vec<u8>>,
     /// Written since the size was last looked at. Other processes append too.
     unchecked: usize,
 }
 
 const MAX_BYTES: u64 = 8 << 20;
 const CHECK_EVERY: usize = 64 << 10;
+const MAX_UNWRITTEN: usize = 2000;
+/// It follows the time at the start of each line. No value holds it, since a quote in one is escaped.
+const AFTER_TIME: &str = "Z\",\"event\":";
 
 impl AuditFile {
     /// The file is made when there is first something to write.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), open: Mutex::new(None) }
+        Self { path: path.into(), writer: Mutex::default() }
     }
 
     /// Every line that is kept, oldest first.
     pub fn lines(&self) -> Result<Vec<String>> {
         let mut lines = Vec::new();
         for path in [older(&self.path), self.path.clone()] {
-            lines.extend(
-                String::from_utf8_lossy(&disk::read_optional(&path)?.unwrap_or_default()).lines().map(String::from),
-            );
+            let bytes = disk::read_optional(&path)?.unwrap_or_default();
+            // Another process may have appended to a line that a full disk had cut short.
+            let whole = |line: &str| {
+                let start = line.rfind(AFTER_TIME).and_then(|end| line[..end].rfind('{'));
+                line[start.unwrap_or(0)..].to_owned()
+            };
+            lines.extend(String::from_utf8_lossy(&bytes).lines().map(whole));
         }
         Ok(lines)
     }
 
+    /// What cannot be written waits for the next event, as far as there is room.
     fn append(&self, line: &[u8]) -> Result<()> {
-        let mut slot = self.open.lock();
-        let mut open = match slot.take() {
-            Some(open) if open.unchecked < CHECK_EVERY => open,
-            _ => Open { file: self.open_with_room()?, unchecked: 0 },
+        let mut writer = self.writer.lock();
+        if writer.unwritten.len() < MAX_UNWRITTEN {
+            writer.unwritten.push_back(line.into());
+        }
+        let mut file = match writer.file.take() {
+            Some(file) if writer.unchecked < CHECK_EVERY => file,
+            _ => {
+                writer.unchecked = 0;
+                self.open_with_room()?
+            }
         };
-        open.file.write_all(line).map_err(|error| Error::unwritable(&self.path, error))?;
-        open.unchecked += line.len();
-        *slot = Some(open);
+        while let Some(line) = writer.unwritten.front() {
+            file.write_all(line).map_err(|error| Error::unwritable(&self.path, error))?;
+            writer.unchecked += line.len();
+            writer.unwritten.pop_front();
+        }
+        writer.file = Some(file);
         Ok(())
     }
 
@@ -167,13 +187,21 @@ impl AuditFile {
                 std::fs::rename(&self.path, older(&self.path)).map_err(|error| Error::unwritable(&self.path, error))?;
             }
         }
-        OpenOptions::new()
-            .append(true)
-            .create(true)
-            .mode(0o600)
-            .open(&self.path)
-            .map_err(|error| Error::unwritable(&self.path, error))
+        let opened = OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(&self.path);
+        opened.and_then(end_last_line).map_err(|error| Error::unwritable(&self.path, error))
     }
+}
+
+/// A full disk may have cut the last line short, and the next must not be lost with it.
+fn end_last_line(mut file: File) -> std::io::Result<File> {
+    let mut last = *b"\n";
+    if let Some(offset) = file.metadata()?.size().checked_sub(1) {
+        file.read_at(&mut last, offset)?;
+    }
+    if last != *b"\n" {
+        file.write_all(b"\n")?;
+    }
+    Ok(file)
 }
 
 fn older(path: &Path) -> PathBuf {
@@ -186,7 +214,7 @@ impl AuditSink for AuditFile {
         let _ = serde_json::to_writer(&mut line, event);
         line.push(b'\n');
         if let Err(error) = self.append(text::visible(&String::from_utf8_lossy(&line)).as_bytes()) {
-            tracing::warn!("an audit event was lost: {error}");
+            tracing::warn!("an audit event has not been written: {error}");
         }
     }
 }

@@ -103,6 +103,8 @@ pub use bundle::{Access, BundleFile, BundlePath, Metadata, Request, SkillFile, S
 pub use catalog::{Origin, Skill, Skipped};
 pub use host::{Audience, Host, HostBuilder, Info, Listed, Listing, Prompt, Session};
 pub use inspect::{Finding, Inspection, Script};
+#[cfg(feature = "install")]
+pub use install::{Change, InstallSource, Staged};
 #[cfg(feature = "pipelines")]
 pub use pipeline::{Run, Sent};
 pub use policy::{
@@ -126,9 +128,4 @@ pub use {
     tools::{
         Call, CallOptions, Log, Outcome, Prerequisite, Progress, Workflow, WorkflowMode, WorkflowStep, WorkflowTriggers,
     },
-};
-#[cfg(feature = "install")]
-pub use {
-    host::{Change, Staged},
-    install::InstallSource,
 };

@@ -137,12 +137,21 @@ pub(crate) fn make_private_dir(path: &Path) -> Result<()> {
 
 /// Replace a file so that a crash or a full disk leaves the old content or the new.
 pub(crate) fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, 0o644)
+}
+
+/// As [`write_atomic`], with a new file for its owner alone.
+pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, 0o600)
+}
+
+fn replace(path: &Path, bytes: &[u8], new_mode: u32) -> Result<()> {
     // Through a link, as dotfile managers make them, rather than over it.
     let path = resolve(&absolute(path)?);
     let folder = path.parent().unwrap_or(&path);
     make_private_dir(folder)?;
     let write = || -> io::Result<()> {
-        let mut file = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o644)).tempfile_in(folder)?;
+        let mut file = tempfile::Builder::new().permissions(PermissionsExt::from_mode(new_mode)).tempfile_in(folder)?;
         if let Ok(old) = fs::metadata(&path) {
             file.as_file().set_permissions(old.permissions())?;
         }

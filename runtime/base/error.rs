@@ -32,13 +32,16 @@ pub struct Error {
     /// What was finished before the failure. An outcome hands it on as its data.
     #[serde(skip)]
     pub(crate) partial: Option<Box<serde_json::Value>>,
+    /// No part of the call that failed can have taken effect, so it is safe to repeat.
+    #[serde(skip)]
+    pub(crate) never_sent: bool,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn new(kind: ErrorKind, code: &'static str, message: impl Into<String>) -> Self {
-        Self { kind, code, message: message.into(), hint: None, partial: None }
+        Self { kind, code, message: message.into(), hint: None, partial: None, never_sent: false }
     }
 
     pub fn failed(code: &'static str, message: impl Into<String>) -> Self {
@@ -65,6 +68,16 @@ impl Error {
     pub(crate) fn partial(mut self, data: serde_json::Value) -> Self {
         self.partial = Some(Box::new(data));
         self
+    }
+
+    /// A server could not be reached, before any request left.
+    pub(crate) fn unreachable(message: impl Into<String>) -> Self {
+        Self { never_sent: true, ..Self::failed("unreachable", message) }
+    }
+
+    /// For a failure that is handed up from a part of a call, whose other parts may have taken effect.
+    pub(crate) fn maybe_sent(self) -> Self {
+        Self { never_sent: false, ..self }
     }
 
     /// Put the place, such as a file, in front of the message.

@@ -7,6 +7,7 @@ pub(crate) mod error;
 pub(crate) mod parallel;
 pub(crate) mod similar;
 pub(crate) mod spelled;
+pub(crate) mod staging;
 pub mod text;
 #[cfg(feature = "sandbox")]
 pub(crate) mod tls;

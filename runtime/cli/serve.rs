@@ -2,7 +2,6 @@
 
 use std::{
     net::{Ipv4Addr, SocketAddr},
-    os::unix::fs::OpenOptionsExt,
     path::PathBuf,
 };
 
@@ -78,9 +77,8 @@ impl Serve {
         let file = self.token_file.clone().unwrap_or_else(|| host.home().config.join("token"));
         if self.token_file.is_none() {
             let _lock = disk::lock_dir(&host.home().config)?;
-            if let Ok(mut new) = std::fs::OpenOptions::new().write(true).create_new(true).mode(0o600).open(&file) {
-                std::io::Write::write_all(&mut new, hex::encode(rand::random::<[u8; 32]>()).as_bytes())
-                    .map_err(|error| Error::unwritable(&file, error))?;
+            if !file.exists() {
+                disk::write_private(&file, hex::encode(rand::random::<[u8; 32]>()).as_bytes())?;
             }
             output::note("token", &format!("in {}", file.display()));
         }

@@ -7,7 +7,10 @@ use serde_json::{Map, Value, json};
 use crate::{
     Error, Result,
     base::{embedded, yaml},
-    tools::template::{self, Spelling, Template, Variables},
+    tools::{
+        Variables,
+        template::{self, Spelling, Template},
+    },
 };
 
 static CASES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/tests/conformance");

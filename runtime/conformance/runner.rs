@@ -14,7 +14,7 @@ use crate::{
         listener::Listener,
         pattern,
     },
-    tools::template::Variables,
+    tools::Variables,
 };
 
 #[derive(Serialize)]

@@ -13,9 +13,9 @@ use crate::{
     base::{similar, text},
     host::session::View,
     journal::History,
-    sandbox::ComponentTool,
-    terms::{full_name, split_name},
-    tools::{Bound, Caller, Provenance, Scope, Tool, Workflows, composite::Composite},
+    sandbox::skill_tools,
+    terms::split_name,
+    tools::{Bound, Caller, Provenance, Scope, Tool, Workflows, aside},
 };
 
 pub(super) struct Calling {
@@ -57,7 +57,7 @@ impl Session {
     pub async fn call_with(&self, tool: &str, input: Value, options: CallOptions) -> Outcome {
         #[cfg(feature = "gateway")]
         if split_name(tool).is_none() {
-            Box::pin(self.host.discover()).await;
+            Box::pin(self.discover()).await;
         }
         match self.as_caller(options) {
             Ok((_, caller)) => caller.finish(caller.call(tool, input).await),
@@ -203,28 +203,13 @@ impl View {
                 }
                 _ => self.unknown(name),
             })?;
-        let tool = self
-            .calling
-            .host
-            .skill_tool(snapshot, index)
-            .map_err(|error| self.without_place(error, skill, audience))?;
+        let made = async {
+            let is_quick = skill_tools::measure(snapshot)?.is_quick();
+            let (sandbox, snapshot) = (self.calling.host.0.runtime.sandbox.clone(), snapshot.clone());
+            let make = move || skill_tools::make(&sandbox, &snapshot, index);
+            if is_quick { make() } else { aside(make).await }
+        };
+        let tool = made.await.map_err(|error| self.without_place(error, skill, audience))?;
         Ok(toolbox.made.lock().entry(name.into()).or_insert(tool).clone())
-    }
-}
-
-impl Host {
-    pub(super) fn skill_tool(&self, skill: &Arc<Snapshot>, index: usize) -> Result<Arc<Tool>> {
-        let definition = skill.tools()[index].clone();
-        let (name, provenance) = (full_name(skill.name(), &definition.name), Provenance::Skill(skill.clone()));
-        match skill.interface().composite(index) {
-            Some(spec) => Composite::new(skill, spec)
-                .and_then(|composite| Tool::new(&name, definition, provenance, composite))
-                .map_err(|error| error.at(skill.place_of(crate::bundle::Interface::MANIFEST))),
-            None => {
-                let backend = ComponentTool::new(&self.0.runtime.sandbox, skill, &definition.name);
-                Tool::new(&name, definition, provenance, backend)
-                    .map_err(|error| error.at(skill.place_of(crate::bundle::Interface::TOOLS)))
-            }
-        }
     }
 }

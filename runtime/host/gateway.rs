@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use crate::{
-    Error, Host, HostBuilder, Outcome, Refreshed, Result, RouteOptions, Session, Warning,
+    Error, Grant, Host, HostBuilder, Outcome, Refreshed, Result, RouteOptions, Session, Warning,
     host::session::View,
     terms::bare_name,
     tools::{Tool, gate},
@@ -41,8 +41,11 @@ impl Host {
 
     /// Ask every upstream for its tools, group them and write the cache.
     pub async fn refresh(&self) -> Result<Refreshed> {
+        self.refresh_within(&self.world().authority()?.session_grant()).await
+    }
+
+    async fn refresh_within(&self, grant: &Grant) -> Result<Refreshed> {
         let world = self.world();
-        let grant = world.authority()?.session_grant();
         if world.toolbox.gateway.names().next().is_none() {
             let hint = format!(
                 "list them under `mcpServers` in {}, or name a file with `--mcp-config`",
@@ -63,14 +66,18 @@ impl Host {
     /// Make the upstreams' tools known to `search` and `route`: from the cache or, failing that, from the servers.
     /// What comes back is what a user should be told about that.
     pub async fn discover(&self) -> Vec<Warning> {
+        self.session("discover").discover().await
+    }
+
+    async fn discover_within(&self, grant: &Grant) -> Vec<Warning> {
         let world = self.world();
         if world.toolbox.gateway.directory().unknown.is_empty() {
             return world.toolbox.gateway.directory().warnings.clone();
         }
         let _asking = self.0.runtime.upstreams.asking.lock().await;
         let world = self.world();
-        let (gateway, grant) = (&world.toolbox.gateway, world.authority().map(|authority| authority.session_grant()));
-        let servers = gateway.to_ask(|name| grant.as_ref().is_ok_and(|grant| grant.check_server(name).is_ok()));
+        let gateway = &world.toolbox.gateway;
+        let servers = gateway.to_ask(|name| grant.check_server(name).is_ok());
         let mut warnings = gateway.directory().warnings.clone();
         if !servers.is_empty() {
             let refreshed =
@@ -84,10 +91,28 @@ impl Host {
 }
 
 impl Session {
+    /// As [`Host::discover`], starting only the servers that this session may use.
+    pub async fn discover(&self) -> Vec<Warning> {
+        let Ok(view) = self.view() else { return Vec::new() };
+        self.host.discover_within(&view.ceiling).await
+    }
+
+    /// As [`Host::refresh`], asking and telling of only the servers that this session may use.
+    pub(crate) async fn refresh(&self) -> Result<Refreshed> {
+        let mut refreshed = self.host.refresh_within(&self.view()?.ceiling).await?;
+        let tools: Vec<_> = self.tools().into_iter().filter(|tool| tool.upstream).collect();
+        refreshed.tool_count = tools.len();
+        refreshed.categories.clear();
+        for category in tools.into_iter().filter_map(|tool| tool.category) {
+            *refreshed.categories.entry(category).or_default() += 1;
+        }
+        Ok(refreshed)
+    }
+
     /// Choose a tool for a task and, where that is no guess or the tool is read-only, run it.
     /// `BATCH:` and `CHAIN:` run several; `RESULT:` gives back a result that was summarised.
     pub async fn route(&self, task: &str, options: RouteOptions) -> Outcome {
-        let warnings = self.host.discover().await;
+        let warnings = self.discover().await;
         let mut outcome = match self.as_caller(options.call.clone()) {
             Ok((view, caller)) => caller.finish(
                 Router::new(&caller, &view.world.toolbox.gateway, self.host.home(), &options).route(task).await,

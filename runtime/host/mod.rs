@@ -5,7 +5,6 @@ mod builder;
 mod calling;
 #[cfg(feature = "sandbox")]
 mod changes;
-mod copies;
 #[cfg(feature = "sandbox")]
 mod exec;
 #[cfg(feature = "gateway")]
@@ -30,8 +29,6 @@ mod world;
 
 pub use builder::HostBuilder;
 pub use handle::Host;
-#[cfg(feature = "install")]
-pub use installing::{Change, Staged};
 pub use operating::{Listed, Listing};
 pub use reading::{Info, Prompt};
 pub use session::{Audience, Session};

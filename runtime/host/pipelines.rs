@@ -6,7 +6,7 @@ impl Session {
     /// Run a pipeline: a name, or a YAML file if it holds a `/` or has that ending.
     pub async fn run(&self, pipeline: &str, run: Run) -> Outcome {
         #[cfg(feature = "gateway")]
-        self.host.discover().await;
+        self.discover().await;
         let start = async || -> Result<Outcome> {
             let (view, caller) = self.as_caller(run.call.clone())?;
             let pipelines = &view.world.toolbox.pipelines;

@@ -8,10 +8,11 @@ use crate::{
     Activation, Audience, AuditEvent, DEFAULT_INDEX_BUDGET, Digest, Grant, GrantSummary, Match, MatchKind, Metadata,
     Request, Result, Session, Skill, SkillName, Snapshot, ToolDefinition, ToolInfo, Warning,
     base::disk,
-    host::{copies, session::View},
+    host::session::View,
     inspect::scripts,
     prompt::{self, Extras},
     search::Document,
+    state::copies,
     terms::{full_name, split_name},
 };
 
@@ -193,8 +194,11 @@ impl View {
 
     /// Whether it exists for this session, allowed or not.
     pub(super) fn knows(&self, tool: &ToolInfo) -> bool {
-        let owner = || self.world.catalog.get(split_name(&tool.name)?.0);
-        !tool.of_skill || owner().is_some_and(|skill| self.sees(skill, self.terms.audience))
+        let owner = split_name(&tool.name).map_or("", |(owner, _)| owner);
+        if tool.upstream {
+            return self.ceiling.check_server(owner).is_ok();
+        }
+        !tool.of_skill || self.world.catalog.get(owner).is_some_and(|skill| self.sees(skill, self.terms.audience))
     }
 }
 

@@ -33,10 +33,8 @@ pub(super) struct Options {
 }
 
 impl HostBuilder {
-    /// Compile components in a child process of this program, held to 60 s and 4 GiB. It is the `skillcell` binary of
-    /// the same version, or your own if it calls [`serve_as_compiler`](crate::serve_as_compiler).
-    ///
-    /// Without it, compiling runs in your process: the call still ends after 60 s, but nothing bounds or stops the work.
+    /// Compile components with this program, in place of your own executable. It is the `skillcell` binary of the same
+    /// version, or one that calls [`serve_as_compiler`](crate::serve_as_compiler). Either way it is held to 60 s and 4 GiB.
     pub fn compiler(mut self, program: impl Into<PathBuf>) -> Self {
         self.runtime.compiler = Some(program.into());
         self

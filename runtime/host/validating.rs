@@ -7,9 +7,10 @@ use crate::{
     Warning,
     bundle::Interface,
     policy::Narrowing,
-    sandbox::{self, Export},
+    sandbox::{self, Export, skill_tools},
     terms::split_name,
     tools::{
+        aside,
         composite::Composite,
         gate::{self, Job},
     },
@@ -41,8 +42,10 @@ impl Host {
                 .push(Warning::new("left-out", format!("no part of the bundle: {}", snapshot.left_out().join(", "))));
         }
         let interface = snapshot.interface();
+        skill_tools::measure(snapshot)?;
         for index in 0..snapshot.tools().len() {
-            self.skill_tool(snapshot, index)?;
+            let (sandbox, skill) = (self.0.runtime.sandbox.clone(), snapshot.clone());
+            aside(move || skill_tools::make(&sandbox, &skill, index)).await?;
             if let Some(spec) = interface.composite(index) {
                 warnings.extend(
                     Composite::new(snapshot, spec)?.callees().filter_map(|callee| self.shortfall(snapshot, callee)),

@@ -25,6 +25,13 @@ pub(crate) fn describe((pin, old): (&Pin, Option<&Snapshot>), (new_pin, new): (&
         lines.push("  asks for the same as before".into());
     }
     lines.extend((pin.source != new_pin.source).then(|| format!("source: {} → {}", pin.source, new_pin.source)));
+    let follows = |pin: &Pin| pin.reference.clone().unwrap_or_else(|| "HEAD".into());
+    if pin.reference != new_pin.reference {
+        lines.push(format!("ref, which `update` follows: {} → {}", follows(pin), follows(new_pin)));
+    } else if let Some(reference) = &pin.reference {
+        lines.push(format!("ref: {reference}"));
+    }
+    lines.extend((pin.path != new_pin.path).then(|| format!("path: {} → {}", pin.path, new_pin.path)));
     lines.extend(pin.commit.as_ref().zip(new_pin.commit.as_ref()).map(|(old, new)| format!("commit: {old} → {new}")));
     lines.extend(pin.files.keys().filter(|path| new.file(path).is_none()).map(|path| format!("removed {path}")));
     for (path, file) in new.files().filter(|(path, file)| pin.files.get(*path) != Some(&file.digest())) {

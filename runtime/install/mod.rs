@@ -1,10 +1,15 @@
 //! Bringing skills in from folders, git repositories and archives. Nothing from a source is ever executed.
 
 pub(crate) mod archive;
-pub(crate) mod difference;
+mod claims;
+mod difference;
 mod git;
 mod source;
+mod stage;
+mod store;
 mod tree;
 
 pub use source::InstallSource;
 pub(crate) use source::is_url;
+pub use stage::{Change, Staged};
+pub(crate) use store::Store;

@@ -20,6 +20,8 @@ pub(super) const PIECE: u64 = 1 << 20;
 /// While a step goes on, its time is written down again after this many microseconds.
 pub(super) const NOTED_EVERY: u64 = 5000;
 
+const RECORD_WEIGHT: u64 = 8;
+
 /// Whose call it is.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Heading {
@@ -45,6 +47,8 @@ pub(super) struct Log {
     pub steps: Vec<Step>,
     /// How much of the file is whole records.
     written: u64,
+    /// Of the records that are added, without old content.
+    record_bytes: u64,
     /// Records that wait for [`Self::flush`], so that most steps cost one system call.
     pending: Vec<u8>,
 }
@@ -57,7 +61,7 @@ impl Log {
     }
 
     fn empty(file: Option<File>) -> Self {
-        Self { file, heading: Heading::default(), steps: Vec::new(), written: 0, pending: Vec::new() }
+        Self { file, heading: Heading::default(), steps: Vec::new(), written: 0, record_bytes: 0, pending: Vec::new() }
     }
 
     /// A record that a kill cut short is passed over. Its step was never taken.
@@ -84,7 +88,12 @@ impl Log {
         }
     }
 
-    pub fn size(&self) -> u64 {
+    /// What it counts as against the size that may be kept. Records are held in memory too, so they weigh far more.
+    pub fn weight(&self) -> u64 {
+        self.size() + self.record_bytes * RECORD_WEIGHT
+    }
+
+    fn size(&self) -> u64 {
         self.written + self.pending.len() as u64
     }
 
@@ -155,9 +164,11 @@ impl Log {
     }
 
     fn add(&mut self, record: Record) {
+        let start = self.pending.len();
         // It holds only text and numbers, and goes into memory.
         let _ = serde_json::to_writer(&mut self.pending, &record);
         self.pending.push(b'\n');
+        self.record_bytes += (self.pending.len() - start) as u64;
         self.apply(record, self.size());
     }
 

@@ -294,7 +294,8 @@ impl Journal {
                 none.insert((id, Log::new(file, self.heading.clone())))
             }
         };
-        Ok(log)
+        let most = self.history.keeping.size;
+        if log.weight() > most.0 { Err(Unrecorded::TooLarge(most)) } else { Ok(log) }
     }
 
     fn begin_removal(&self, log: &mut Log, entry: &Entry<'_>, stat: &Stat) -> Recorded<usize> {
@@ -315,7 +316,7 @@ impl Journal {
 
     fn keep(&self, log: &mut Log, step: usize, file: &File, range: Range<u64>) -> Recorded<()> {
         let keeping = self.history.keeping;
-        if keeping.keep && log.size() + range.end.saturating_sub(range.start) > keeping.size.0 {
+        if keeping.keep && log.weight() + range.end.saturating_sub(range.start) > keeping.size.0 {
             return Err(Unrecorded::TooLarge(keeping.size));
         }
         log.keep(step, file, range).map_err(Unrecorded::NotKept)

@@ -127,7 +127,7 @@ impl Calls {
     async fn search(&self, arguments: Arguments) -> Result<Reply> {
         let wanted: arguments::Search = parse(arguments)?;
         #[cfg(feature = "gateway")]
-        let notes = self.session.host().discover().await.into_iter().map(|warning| warning.message).collect();
+        let notes = self.session.discover().await.into_iter().map(|warning| warning.message).collect();
         #[cfg(not(feature = "gateway"))]
         let notes = Vec::new();
         let matches = self.aside(move |calls| {

@@ -10,20 +10,23 @@ use std::{
 };
 
 use http_body_util::{BodyExt, Full};
-use hyper::{Request, Response, StatusCode, body::Incoming, header, service::service_fn};
+use hyper::{Request, Response, StatusCode, body::Incoming, header, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use rmcp::transport::streamable_http_server::{
-    StreamableHttpServerConfig, StreamableHttpService, session::local::LocalSessionManager,
-};
+use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use subtle::ConstantTimeEq;
-use tokio::{net::TcpListener, sync::Semaphore};
+use tokio::net::TcpListener;
 
 use crate::{
     Digest, Error, Host, Result, Session,
-    mcp::{MAX_MESSAGE, keys::Keys, server::Server, watch},
+    mcp::{
+        MAX_MESSAGE,
+        backlog::Backlog,
+        connections::{Connections, Sessions},
+        keys::Keys,
+        server::Server,
+        watch,
+    },
 };
-
-const MAX_CONNECTIONS: usize = 1024;
 
 /// How [`serve_http`] guards its endpoint, which is `/mcp`.
 #[derive(Clone, Default)]
@@ -76,35 +79,46 @@ pub async fn serve_http(
         Ok(Server::new(
             narrow(host.session(format!("http-{}", clients.fetch_add(1, Ordering::Relaxed)))),
             keys,
+            Backlog::new(),
             changes.clone(),
         ))
     };
-    let service = StreamableHttpService::new(client, Arc::new(LocalSessionManager::default()), config);
-    let (token, room) = (Digest::of(&options.token).hex(), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+    let sessions = Arc::new(Sessions::default());
+    let service = StreamableHttpService::new(client, sessions.manager.clone(), config);
+    let (token, mut connections) = (Digest::of(&options.token).hex(), Connections::new());
     loop {
-        let (Ok(turn), Ok((socket, _))) = (room.clone().acquire_owned().await, listener.accept().await) else {
+        let Ok((socket, _)) = listener.accept().await else {
             tokio::time::sleep(Duration::from_millis(50)).await;
             continue;
         };
         let _ = socket.set_nodelay(true);
-        let (service, token) = (service.clone(), token.clone());
+        let (service, sessions, token) = (service.clone(), sessions.clone(), token.clone());
+        let connection = connections.accept();
+        let closed = connection.closed.clone();
         let answer = service_fn(move |request: Request<Incoming>| {
-            let (service, refusal) = (service.clone(), refusal(&request, &token));
+            let refusal = refusal(&request, &token).or_else(|| (!connection.admit()).then(no_room));
+            let (service, sessions) = (service.clone(), sessions.clone());
             async move {
-                Ok::<_, Infallible>(match refusal {
-                    Some(refusal) => refusal.map(|words| Full::from(words).boxed()),
-                    None => service.handle(request).await,
-                })
+                if let Some(refusal) = refusal {
+                    return Ok::<_, Infallible>(refusal.map(|words| Full::from(words).boxed()));
+                }
+                sessions.note_use(request.headers()).await;
+                let response = service.handle(request).await;
+                sessions.note_use(&response.headers().clone()).await;
+                Ok(response)
             }
         });
-        tokio::spawn(async move {
-            let _ = hyper::server::conn::http1::Builder::new()
-                .timer(TokioTimer::new())
-                .serve_connection(TokioIo::new(socket), answer)
-                .await;
-            drop(turn);
-        });
+        // With a timer, hyper closes a connection that sends no request for 30 s.
+        let served = http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(socket), answer);
+        tokio::spawn(closed.run_until_cancelled_owned(served));
     }
+}
+
+fn no_room() -> Response<&'static str> {
+    let mut response = Response::new("too many connections are open\n");
+    *response.status_mut() = StatusCode::SERVICE_UNAVAILABLE;
+    response.headers_mut().insert(header::CONNECTION, header::HeaderValue::from_static("close"));
+    response
 }
 
 /// To rmcp, an origin with no port stands for every port.

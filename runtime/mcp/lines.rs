@@ -20,13 +20,15 @@ use tokio::{
 
 use crate::{
     Error, Result, Session,
-    mcp::{MAX_MESSAGE, keys::Keys, server::Server, watch},
+    mcp::{MAX_MESSAGE, backlog::Backlog, keys::Keys, server::Server, watch},
 };
 
 /// Serve one client until it closes standard input. Nothing else may write to standard output meanwhile.
 pub async fn serve_stdio(session: Session) -> Result<()> {
     let (reader, writer) = stdio_pipes();
+    let backlog = Backlog::new();
     let lines = Lines {
+        backlog: backlog.clone(),
         reader: BufReader::with_capacity(64 << 10, reader),
         line: Vec::new(),
         oversized: false,
@@ -34,7 +36,7 @@ pub async fn serve_stdio(session: Session) -> Result<()> {
         owed: None,
     };
     let changes = watch::start(session.host().clone());
-    match Server::new(session, Keys::random(), changes).serve(lines).await {
+    match Server::new(session, Keys::random(), backlog, changes).serve(lines).await {
         Ok(running) => running.waiting().await.map(drop).map_err(|error| Error::failed("mcp", error.to_string())),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(Error::failed("mcp", error.to_string())),
@@ -43,6 +45,7 @@ pub async fn serve_stdio(session: Session) -> Result<()> {
 
 /// `receive` may be dropped at any await, so all of its progress is kept here.
 struct Lines {
+    backlog: Arc<Backlog>,
     reader: BufReader<StdioReader>,
     line: Vec<u8>,
     oversized: bool,
@@ -56,8 +59,10 @@ impl Transport<RoleServer> for Lines {
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
         let writer = self.writer.clone();
+        let line = serde_json::to_vec(&message);
+        let unread = self.backlog.sending(line.as_deref().unwrap_or_default());
         async move {
-            let mut line = serde_json::to_vec(&message)?;
+            let (mut line, _until_written) = (line?, unread);
             line.push(b'\n');
             let mut writer = writer.lock().await;
             writer.write_all(&line).await?;
@@ -71,6 +76,7 @@ impl Transport<RoleServer> for Lines {
                 owed.await.ok()?.ok()?;
                 self.owed = None;
             }
+            self.backlog.until_read().await;
             self.read_line().await?;
             let parsed =
                 if std::mem::take(&mut self.oversized) { Err(too_large(&self.line)) } else { parse(&self.line) };

@@ -1,6 +1,6 @@
 //! The tools that a client loads into its prompt. The rest wait to be found.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use rmcp::model::{MetaObject, Tool, ToolAnnotations};
 use serde_json::Map;
@@ -9,7 +9,8 @@ use crate::{
     Session, ToolInfo,
     base::text,
     mcp::{builtin, client::Client, portable},
-    terms::{MAX_TOOL_NAME, short_name},
+    terms::{MAX_TOOL_NAME, short_name, split_name},
+    tools::SchemaBudget,
 };
 
 /// Up to this many tools in all, each is listed.
@@ -23,7 +24,15 @@ pub(super) fn tools(session: &Session, client: Client) -> Vec<Tool> {
     let all = session.tools();
     let few = all.len() <= FEW && !builtin::has_gateway(session);
     let wanted = all.iter().filter(|tool| !tool.upstream && (few || tool.definition.core));
-    let direct = wanted.filter_map(|tool| direct(tool, client)).take(MAX_LISTED);
+    // Listing a tool compiles its schemas, to be sure that they are valid.
+    let mut budgets = HashMap::new();
+    let affordable = wanted.filter(|tool| {
+        let budget =
+            budgets.entry(split_name(&tool.name).map(|(owner, _)| owner)).or_insert_with(SchemaBudget::of_bundle);
+        let mut schemas = [&tool.definition.input_schema].into_iter().chain(&tool.definition.output_schema);
+        schemas.all(|schema| budget.spend(schema).is_ok())
+    });
+    let direct = affordable.filter_map(|tool| direct(tool, client)).take(MAX_LISTED);
     builtin::definitions(session, client).into_iter().chain(direct).collect()
 }
 

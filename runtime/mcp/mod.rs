@@ -1,9 +1,11 @@
 //! Serving a host's skills and tools to any MCP client. Each client is a session, and no tool can change a policy.
 
 mod arguments;
+mod backlog;
 mod builtin;
 mod calls;
 mod client;
+mod connections;
 mod extension;
 mod http;
 mod keys;

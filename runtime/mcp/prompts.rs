@@ -87,7 +87,7 @@ fn users_words(client: Client, arguments: &str) -> String {
 
 #[cfg(feature = "gateway")]
 async fn refresh(session: &Session) -> Result<String> {
-    let found = session.host().refresh().await?;
+    let found = session.refresh().await?;
     let report = json!({"tool_count": found.tool_count, "categories": found.categories, "errors": found.errors});
     Ok(format!("The tool cache has been refreshed. Tell the user what it holds now: {}", quoted(&report)))
 }

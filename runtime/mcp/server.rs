@@ -12,7 +12,8 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::{
     CallOptions, Progress, Session,
-    mcp::{Answer, calls::Calls, client::Client, extension, keys::Keys, listing, prompts},
+    mcp::{Answer, backlog::Backlog, calls::Calls, client::Client, extension, keys::Keys, listing, prompts},
+    tools::json,
 };
 
 type Context = RequestContext<RoleServer>;
@@ -25,15 +26,16 @@ const LAST_PROGRESS: Duration = Duration::from_secs(1);
 
 pub(super) struct Server {
     calls: Calls,
+    backlog: Arc<Backlog>,
     changes: watch::Receiver<()>,
     gone: CancellationToken,
     _alive: DropGuard,
 }
 
 impl Server {
-    pub fn new(session: Session, keys: Keys, changes: watch::Receiver<()>) -> Self {
+    pub fn new(session: Session, keys: Keys, backlog: Arc<Backlog>, changes: watch::Receiver<()>) -> Self {
         let gone = CancellationToken::new();
-        Self { calls: Calls { session, keys }, changes, _alive: gone.clone().drop_guard(), gone }
+        Self { calls: Calls { session, keys }, backlog, changes, _alive: gone.clone().drop_guard(), gone }
     }
 
     fn changes_from_now(&self) -> watch::Receiver<()> {
@@ -79,16 +81,13 @@ impl ServerHandler for Server {
             options.on_progress = Some(Arc::new(move |step| drop(sender.try_send(step))));
             tokio::spawn(report(context.peer.clone(), token, steps))
         });
+        let arguments = request.arguments.unwrap_or_default();
+        let call = async {
+            let _turn = self.backlog.admit(arguments.values().map(json::weight).sum()).await?;
+            self.calls.answer(Client::of(&context), &request.name, arguments, options).await
+        };
         // Dropping the call stops its cell.
-        let result = context
-            .ct
-            .run_until_cancelled(self.calls.answer(
-                Client::of(&context),
-                &request.name,
-                request.arguments.unwrap_or_default(),
-                options,
-            ))
-            .await;
+        let result = context.ct.run_until_cancelled(call).await;
         if let Some(progress) = progress {
             let _ = tokio::time::timeout(LAST_PROGRESS, progress).await;
         }

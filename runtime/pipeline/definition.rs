@@ -124,7 +124,7 @@ impl Pipeline {
             output.iter().try_for_each(|name| declare(&mut known, name))?;
             steps.push(Step {
                 action: Stage { written, label, config: config.clone(), foreseeable, literal: params.is_literal() },
-                params,
+                params: params.into(),
                 output,
                 required: true,
             });

@@ -18,7 +18,6 @@ use crate::{
 const MAX_ROUNDS: usize = 10;
 const MAX_TOOLS: usize = 128;
 const MAX_RESULT: usize = 100_000;
-const PAUSES: [u64; 2] = [1, 2];
 
 pub(super) struct Conversation<'a> {
     provider: &'a Provider,
@@ -133,7 +132,7 @@ impl<'a> Conversation<'a> {
         let key = provider.key()?;
         let failed = |why: String| provider.failed(key.iter().fold(why, |why, key| why.replace(key, "(the key)")));
         let client = provider.client.get_or_init(|| tls::client(false)).clone()?;
-        let mut pauses = PAUSES.into_iter();
+        let mut backoff = crate::tools::retry::Backoff::until(started + provider.timeout());
         loop {
             let request = client
                 .post(format!("{}/chat/completions", provider.base_url.trim_end_matches('/')))
@@ -162,19 +161,11 @@ impl<'a> Conversation<'a> {
             if status.is_success() && !answer.as_ref().is_ok_and(|answer| answer["error"].is_object()) {
                 return answer.map_err(|error| failed(format!("gave an answer that is not JSON: {error}")));
             }
-            let pause = pauses
-                .next()
-                .filter(|_| status.as_u16() == 429 || status.is_server_error())
-                .map(|seconds| asked.unwrap_or(Duration::from_secs(seconds)));
-            match pause.filter(|pause| started.elapsed().saturating_add(*pause) < provider.timeout()) {
-                Some(pause) => tokio::time::sleep(pause).await,
-                None => {
-                    let said = answer.ok().and_then(|answer| Some(answer["error"]["message"].as_str()?.to_owned()));
-                    return Err(failed(format!(
-                        "answered {status}: {}",
-                        said.unwrap_or_else(|| String::from_utf8_lossy(&bytes).into())
-                    )));
-                }
+            let is_passing = status.as_u16() == 429 || status.is_server_error();
+            if !(is_passing && backoff.wait(asked).await) {
+                let said = answer.ok().and_then(|answer| Some(answer["error"]["message"].as_str()?.to_owned()));
+                let said = said.unwrap_or_else(|| String::from_utf8_lossy(&bytes).into());
+                return Err(failed(format!("answered {status}: {said}")));
             }
         }
     }

@@ -20,11 +20,7 @@ use crate::{
     },
     policy::Narrowing,
     prompt,
-    tools::{
-        Backend, Bound, Input, Tool, gate,
-        plan::Action,
-        template::{Variables, as_text},
-    },
+    tools::{Backend, Bound, Input, Tool, Variables, gate, plan::Action, template::as_text},
 };
 
 const MAX_DEPTH: usize = 10;

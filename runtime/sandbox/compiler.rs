@@ -1,8 +1,8 @@
-//! Compiling a component. wasmtime bounds neither the time nor the memory that takes, so it can be done in a child process.
+//! Compiling a component. wasmtime bounds neither the time nor the memory that takes, so it is done in a child process.
 
 use std::{
     io::{Read, Write},
-    path::Path,
+    path::{Path, PathBuf},
     process::{ExitCode, Stdio},
     time::Duration,
 };
@@ -18,12 +18,31 @@ const MAX_MEMORY: u64 = 4 << 30;
 /// The argument that makes a program the compiler.
 const ARGUMENT: &str = "--skillcell-compile";
 
+/// Set for a child that is to become the compiler before its `main` starts.
+const BEFORE_MAIN: &str = "SKILLCELL_COMPILE_BEFORE_MAIN";
+
+/// An embedder that names no compiler gets its own executable for one, which must not go on to its `main`.
+#[used]
+#[allow(unsafe_code, reason = "a constructor is placed by its section's name")]
+#[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
+#[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".init_array"))]
+static CONSTRUCTOR: extern "C" fn() = {
+    extern "C" fn before_main() {
+        if std::env::var_os(BEFORE_MAIN).is_some() {
+            std::process::exit(compile_standard_input().into());
+        }
+    }
+    before_main
+};
+
 /// Act as the compiler if this process was started as one, and give the code to exit with.
 ///
-/// An embedder that passes its own executable to [`HostBuilder::compiler`](crate::HostBuilder::compiler)
-/// calls this first thing in `main`.
+/// A program that is passed to [`HostBuilder::compiler`](crate::HostBuilder::compiler) calls this first thing in `main`.
 pub fn serve_as_compiler() -> Option<ExitCode> {
-    std::env::args_os().nth(1).filter(|argument| argument == ARGUMENT)?;
+    std::env::args_os().nth(1).filter(|argument| argument == ARGUMENT).map(|_| compile_standard_input().into())
+}
+
+fn compile_standard_input() -> u8 {
     let compile = || -> std::result::Result<(), Box<dyn std::error::Error>> {
         // The time limit ends a compiler whose parent was killed.
         let seconds = MAX_TIME.as_secs() * std::thread::available_parallelism().map_or(1, usize::from) as u64 + 1;
@@ -37,23 +56,38 @@ pub fn serve_as_compiler() -> Option<ExitCode> {
         out.write_all(&compiled)?;
         Ok(out.flush()?)
     };
-    Some(compile().map_or_else(
-        |error| write!(std::io::stderr(), "{error}").map_or(ExitCode::from(2), |()| ExitCode::FAILURE),
-        |()| ExitCode::SUCCESS,
-    ))
+    let Err(error) = compile() else { return 0 };
+    let _ = write!(std::io::stderr(), "{error}");
+    1
 }
 
-pub(super) async fn compile(wasm: Vec<u8>, child: Option<&Path>) -> Result<Vec<u8>> {
+/// With no `program`, this process's own executable is the compiler.
+pub(super) async fn compile(wasm: Vec<u8>, program: Option<&Path>) -> Result<Vec<u8>> {
     check_kind(&wasm)?;
-    let compiling = async {
-        match child {
-            Some(program) => in_child(&wasm, program).await,
-            None => tokio::task::spawn_blocking(move || in_process(&wasm))
-                .await
-                .map_err(|error| Error::failed("compile", error.to_string()))?,
-        }
+    let mut command = tokio::process::Command::new(program.map_or_else(own_executable, |program| Ok(program.into()))?);
+    command.arg(ARGUMENT).env_clear().envs(program.is_none().then_some((BEFORE_MAIN, "1")));
+    tokio::time::timeout(MAX_TIME, in_child(&wasm, command)).await.unwrap_or_else(|_| Err(too_costly()))
+}
+
+/// Where skillcell is a part of a shared library, the executable does not have the constructor.
+fn own_executable() -> Result<PathBuf> {
+    let unusable = || {
+        Error::failed("compile", "skillcell is not a part of this process's executable, so that cannot compile for it")
+            .hint("name the `skillcell` binary with `HostBuilder::compiler`")
     };
-    tokio::time::timeout(MAX_TIME, compiling).await.unwrap_or_else(|_| Err(too_costly()))
+    if !cfg!(target_os = "linux") {
+        return std::env::current_exe().map_err(|_| unusable());
+    }
+    // It is the running file, even if an upgrade has replaced that.
+    let own = Path::new("/proc/self/exe");
+    let (file, mappings) = (own.read_link().map_err(|_| unusable())?, std::fs::read_to_string("/proc/self/maps"));
+    let holds_us = |mapping: &&str| {
+        let address = |hex| usize::from_str_radix(hex, 16).unwrap_or(0);
+        let range = mapping.split(' ').next().and_then(|range| range.split_once('-'));
+        range.is_some_and(|(start, end)| (address(start)..address(end)).contains(&(CONSTRUCTOR as usize)))
+    };
+    let ours = mappings.as_deref().unwrap_or_default().lines().find(holds_us);
+    ours.filter(|mapping| mapping.ends_with(&*file.to_string_lossy())).map(|_| own.into()).ok_or_else(unusable)
 }
 
 fn check_kind(wasm: &[u8]) -> Result<()> {
@@ -75,16 +109,10 @@ fn in_process(wasm: &[u8]) -> Result<Vec<u8>> {
         .map_err(|error| does_not_compile(&format!("{error:#}")))
 }
 
-async fn in_child(wasm: &[u8], program: &Path) -> Result<Vec<u8>> {
-    let failed = |error| Error::failed("compile", format!("cannot run the compiler {}: {error}", program.display()));
-    let mut command = tokio::process::Command::new(program);
-    command
-        .arg(ARGUMENT)
-        .env_clear()
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .kill_on_drop(true);
+async fn in_child(wasm: &[u8], mut command: tokio::process::Command) -> Result<Vec<u8>> {
+    let program = command.as_std().get_program().display().to_string();
+    let failed = |error| Error::failed("compile", format!("cannot run the compiler {program}: {error}"));
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     let mut child = command.spawn().map_err(failed)?;
     if let Some(mut input) = child.stdin.take() {
         // If it ends early, its status says why.

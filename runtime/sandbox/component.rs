@@ -66,7 +66,7 @@ impl Backend for ComponentTool {
                 returned(call, ended).map_err(|error| redacted(call, error))?;
             let json = result.map_err(|error| redacted(call, failure::from_guest(call, error)))?;
             call.spend(Quantity::Output, json.len() as u64)?;
-            call.parse_json(&json)?.map_err(|error| {
+            call.parse_json(json).await?.map_err(|error| {
                 Error::failed("output", format!("the result of `{}` is not JSON: {error}", call.name()))
             })
         })

@@ -5,6 +5,7 @@ use std::sync::{
     atomic::{AtomicU32, Ordering},
 };
 
+use rustix::process::{Resource, getrlimit};
 use wasmtime::{Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
 
 /// Cells beyond this many, and components too large for a slot, are allocated on demand.
@@ -26,7 +27,16 @@ fn config() -> Config {
         .generate_address_map(false)
         .native_unwind_info(false)
         .memory_guaranteed_dense_image_size(256 << 20);
+    if has_little_address_space() {
+        // Memories then move as they grow, and the code checks each access, which is slower.
+        config.memory_reservation(0).memory_reservation_for_growth(64 << 20).memory_guard_size(64 << 10);
+    }
     config
+}
+
+/// As under `ulimit -v`. Otherwise each memory reserves over 4 GiB of it, however little it holds.
+fn has_little_address_space() -> bool {
+    getrlimit(Resource::As).current.is_some_and(|bytes| bytes < 1 << 40)
 }
 
 pub(super) fn on_demand() -> wasmtime::Result<Engine> {
@@ -41,6 +51,7 @@ pub(super) struct Pool {
 impl Pool {
     /// This fails where the address space is limited.
     pub fn new() -> wasmtime::Result<Arc<Self>> {
+        wasmtime::ensure!(!has_little_address_space(), "the address space is limited");
         let mut pool = PoolingAllocationConfig::new();
         pool.total_component_instances(SLOTS)
             .total_stacks(SLOTS)

@@ -62,7 +62,8 @@ async fn relay(call: &Call, tool: &str, input: &str) -> crate::Result<Result<Str
     let attempt = async {
         gate::check_size(input.len(), call.grant().limits().input)?;
         let input = call
-            .parse_json(input)?
+            .parse_json(input.into())
+            .await?
             .map_err(|error| Error::invalid("input", format!("the input is not JSON: {error}")))?;
         call.call(own.as_deref().unwrap_or(tool), input).await
     };

@@ -14,9 +14,10 @@ mod memory;
 mod program;
 pub(crate) mod python;
 mod schedule;
+pub(crate) mod skill_tools;
 mod stdio;
 #[cfg(feature = "cli")]
 pub(crate) mod stock;
 
-pub(crate) use component::{Command, ComponentTool, describe};
+pub(crate) use component::{Command, describe};
 pub(crate) use program::{Export, Sandbox, SandboxConfig};

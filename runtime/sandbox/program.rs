@@ -38,7 +38,7 @@ pub(crate) struct SandboxConfig {
     pub cache: PathBuf,
     /// Where the Python engine lies.
     pub store: PathBuf,
-    /// The program that compiles, if not this process.
+    /// The program that compiles, if not this process's executable.
     pub compiler: Option<PathBuf>,
     /// A pool costs a millisecond to set up and saves on every call.
     pub pooled: bool,

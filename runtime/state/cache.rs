@@ -32,7 +32,7 @@ impl Cache {
                 self.make_room();
                 // Not through a link that someone left while the folder was open to them.
                 let _ = std::fs::remove_file(self.folder.join(name));
-                disk::write_atomic(&self.folder.join(name), bytes)
+                disk::write_private(&self.folder.join(name), bytes)
             }
             false => Err(crate::Error::invalid(
                 "cache",

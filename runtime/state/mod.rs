@@ -1,6 +1,7 @@
 //! What the operator decided, and where skillcell keeps it.
 
 mod cache;
+pub(crate) mod copies;
 mod decisions;
 #[cfg(feature = "mcp")]
 mod held;

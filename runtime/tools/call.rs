@@ -18,8 +18,11 @@ use crate::{
     base::text,
     journal::{Heading, History, Journal},
     policy::{Act, Narrowing, Refusal},
-    tools::{Bound, Meter, Quantity, Workflows, gate, meter},
+    tools::{Bound, Charge, Meter, Quantity, Workflows, gate, meter},
 };
+
+/// Longer JSON is parsed off the runtime's thread.
+const PARSED_IN_LINE: usize = 1 << 20;
 
 /// What the gate needs from the host, for one session.
 pub(crate) trait Scope: Send + Sync {
@@ -258,11 +261,14 @@ impl Call {
         self.0.meter.spend(quantity, amount)
     }
 
-    /// A guest's JSON. Parsed, `[0,0,…]` takes forty times its length, so that must fit the call's memory.
-    pub(crate) fn parse_json(&self, json: &str) -> Result<serde_json::Result<Value>> {
-        let mut room = crate::tools::Charge::new(self.meter(), Quantity::Memory);
-        room.grow((super::json::count_values(json.as_bytes()) * size_of::<Value>()) as u64)?;
-        Ok(serde_json::from_str(json))
+    /// A guest's JSON, which must fit the call's memory once it is parsed.
+    pub(crate) async fn parse_json(&self, json: String) -> Result<serde_json::Result<Value>> {
+        let (mut room, is_short) = (Charge::new(self.meter(), Quantity::Memory), json.len() <= PARSED_IN_LINE);
+        let mut parse = move || {
+            room.grow(super::json::memory_when_parsed(&json) as u64)?;
+            Ok(serde_json::from_str(&json))
+        };
+        if is_short { parse() } else { super::aside(parse).await }
     }
 
     pub(crate) fn check_time(&self) -> Result<()> {

@@ -7,9 +7,9 @@ use crate::{
     Call, Error, Result, Snapshot,
     terms::{CompositeSpec, full_name},
     tools::{
-        Backend, Input,
+        Backend, Input, Variables,
         plan::{CallTool, Plan, Step},
-        template::{self, Spelling, Template, Variables},
+        template::{self, Spelling, Template},
     },
 };
 
@@ -35,7 +35,7 @@ impl Composite {
             let own = skill.tools().iter().any(|tool| tool.name == call.tool);
             let tool = if own { full_name(skill.name(), &call.tool) } else { call.tool.clone() };
             let action = CallTool { tool, timeout: call.timeout.map(|time| time.0), retry: false };
-            steps.push(Step { action, params, output: Some(name.clone()), required: call.required });
+            steps.push(Step { action, params: params.into(), output: Some(name.clone()), required: call.required });
             known.push(name);
         }
         Ok(Self(Plan { steps, at_once: true }))

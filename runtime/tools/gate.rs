@@ -15,8 +15,9 @@ use crate::{
     tools::{Input, Provenance, Quantity, Tool, meter::over_limit, workflow},
 };
 
-/// Schema parts times input bytes above which the check leaves the runtime's thread.
-const CHECKED_IN_LINE: usize = 4 << 20;
+/// The steps of a check of input above which it leaves the runtime's thread, and above which it is refused.
+const CHECKED_IN_LINE: usize = 1 << 20;
+const MAX_CHECKED: usize = 1 << 32;
 
 /// What is about to run.
 pub(crate) struct Job {
@@ -67,7 +68,10 @@ pub(crate) async fn call_bound(
         Ok((workflow::step_key(caller, tool, &input.value), input))
     };
     pass(below, job, admit, async |call, (step, input)| {
-        let data = tool.backend.run(call, input).await?;
+        // Any other tool may have done something before the server that it called could not be reached.
+        let is_upstream = matches!(tool.provenance, Provenance::Upstream(_));
+        let ran = tool.backend.run(call, input).await;
+        let data = ran.map_err(|error| if is_upstream { error } else { error.maybe_sent() })?;
         tool.check_output(&data)?;
         workflow::step_taken(call, step);
         Ok(data)
@@ -91,18 +95,29 @@ async fn check_input(tool: &Arc<Tool>, mut value: Value, limit: crate::ByteSize,
     super::json::whole_numbers(&mut value);
     let json = serde_json::to_string(&value).map_err(|error| Error::invalid("input", error.to_string()))?;
     check_size(json.len(), limit)?;
-    let value = if json.len().saturating_mul(tool.schema.nodes) <= CHECKED_IN_LINE {
-        tool.check_input(&value).map(|()| value)?
-    } else {
-        let tool = tool.clone();
-        let checking = tokio::task::spawn_blocking(move || tool.check_input(&value).map(|()| value));
-        let late = |_| over_limit("time", "wall time while its input was checked");
-        tokio::time::timeout(time, checking)
-            .await
-            .map_err(late)?
-            .map_err(|error| Error::failed("input", error.to_string()))??
+    let value = match tool.schema.work(&json) {
+        ..=CHECKED_IN_LINE => tool.check_input(&value).map(|()| value)?,
+        ..=MAX_CHECKED => {
+            let late = |_| over_limit("time", "wall time while its input was checked");
+            tokio::time::timeout(time, check_aside(tool.clone(), value)).await.map_err(late)??
+        }
+        _ => {
+            let message = format!("the input of `{}` is too large to be checked against so large a schema", tool.name);
+            return Err(Error::limit("input", message).hint("send less at a time"));
+        }
     };
     Ok(Input { value, json })
+}
+
+/// A check cannot be interrupted, so one that is given up still holds its turn, and only a few run at once.
+async fn check_aside(tool: Arc<Tool>, value: Value) -> Result<Value> {
+    static TURNS: tokio::sync::Semaphore = tokio::sync::Semaphore::const_new(4);
+    let turn = TURNS.acquire().await;
+    super::aside(move || {
+        let _turn = turn;
+        tool.check_input(&value).map(|()| value)
+    })
+    .await
 }
 
 /// Run `work` as a call below `caller`, once `admit` has accepted it, within its limits, and record it.

@@ -2,7 +2,24 @@
 
 use serde_json::Value;
 
-/// About how many values some JSON holds.
+/// About the memory that some JSON takes once it is parsed. For `[0,0,…]`, that is forty times its length.
+pub(super) fn memory_when_parsed(json: &str) -> usize {
+    json.len() + count_values(json.as_bytes()) * size_of::<Value>()
+}
+
+/// About the memory that a value takes.
+pub(super) fn memory(value: &Value) -> usize {
+    size_of::<Value>()
+        + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(memory).sum(),
+            Value::Object(fields) => {
+                fields.iter().map(|(key, value)| 2 * size_of::<String>() + key.len() + memory(value)).sum()
+            }
+            _ => 0,
+        }
+}
+
 pub(super) fn count_values(mut json: &[u8]) -> usize {
     let mut count = 0;
     while let Some(quote) = memchr::memchr(b'"', json).or((!json.is_empty()).then_some(json.len())) {
@@ -19,7 +36,7 @@ pub(super) fn count_values(mut json: &[u8]) -> usize {
     count
 }
 
-/// About the bytes that a value takes.
+/// About the bytes that a value takes as text.
 pub(crate) fn weight(value: &Value) -> usize {
     8 + match value {
         Value::String(text) => text.len(),

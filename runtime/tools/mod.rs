@@ -3,10 +3,12 @@
 mod aside;
 mod call;
 pub(crate) mod composite;
+mod fill;
 pub(crate) mod gate;
 pub(crate) mod json;
 mod meter;
 mod outcome;
+mod patterns;
 pub(crate) mod plan;
 pub(crate) mod retry;
 mod schema;
@@ -18,8 +20,9 @@ mod workflow_templates;
 pub(crate) use {
     aside::aside,
     call::{Caller, Scope},
+    fill::Variables,
     meter::{Charge, Meter, Quantity},
-    schema::Schema,
+    schema::{Schema, SchemaBudget},
     tool::{Backend, Bound, Input, Provenance, Tool},
     workflow::{Routed, Workflows},
 };

@@ -2,34 +2,9 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::{Error, Result};
-
-/// A filled value is refused past this size, so that references cannot multiply a result without end.
-const MAX_BYTES: usize = 64 << 20;
-
-/// The values that references stand for.
-#[derive(Default)]
-pub(crate) struct Variables {
-    values: Map<String, Value>,
-    /// In a rehearsal there are no results yet, so a reference to one stays as it was written.
-    pub rehearsal: bool,
-}
-
-impl Variables {
-    pub fn of<N: Into<String>>(values: impl IntoIterator<Item = (N, Value)>) -> Self {
-        Self { values: values.into_iter().map(|(name, value)| (name.into(), value)).collect(), rehearsal: false }
-    }
-
-    pub fn set(&mut self, name: &str, value: Value) {
-        self.values.insert(name.into(), value);
-    }
-
-    pub fn names(&self) -> Vec<&str> {
-        self.values.keys().map(String::as_str).collect()
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Spelling {
@@ -123,42 +98,6 @@ impl Template {
             Self::Object(fields) => fields.iter().flat_map(|(_, field)| field.names()).collect(),
         }
     }
-
-    pub fn fill(&self, variables: &Variables) -> Result<Value> {
-        self.fill_within(variables, &mut { MAX_BYTES })
-    }
-
-    fn fill_within(&self, variables: &Variables, room: &mut usize) -> Result<Value> {
-        Ok(match self {
-            Self::Literal(value) => value.clone(),
-            Self::Reference(path) => {
-                let unfilled =
-                    |error| if variables.rehearsal { Ok(format!("{{{}}}", path.join(".")).into()) } else { Err(error) };
-                let value = look_up(path, variables).or_else(unfilled)?;
-                *room = room
-                    .checked_sub(super::json::weight(&value))
-                    .ok_or_else(|| Error::limit("input", "references fill in more than 64 MiB"))?;
-                value
-            }
-            Self::Text(parts) => parts
-                .iter()
-                .map(|part| Ok(as_text(part.fill_within(variables, room)?)))
-                .collect::<Result<String>>()?
-                .into(),
-            Self::List(items) => items.iter().map(|item| item.fill_within(variables, room)).collect::<Result<_>>()?,
-            Self::Object(fields) => {
-                let mut filled = Map::new();
-                for (key, field) in fields {
-                    match (field, field.fill_within(variables, room)) {
-                        // An optional input that was not given is not passed on.
-                        (Self::Reference(path), Err(error)) if path[0] == "input" && error.code == "reference" => {}
-                        (_, value) => drop(filled.insert(key.clone(), value?)),
-                    }
-                }
-                filled.into()
-            }
-        })
-    }
 }
 
 /// A string as it is, and anything else as JSON.
@@ -180,30 +119,29 @@ fn path(text: &str) -> Option<(&str, &str)> {
     path.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_').then(|| text.split_at(path.len()))
 }
 
-fn look_up(path: &[String], variables: &Variables) -> Result<Value> {
-    fn descend(value: &Value, fields: &[String]) -> Option<Value> {
-        let Some((field, rest)) = fields.split_first() else { return Some(value.clone()) };
-        match value {
-            Value::Array(items) => descend(items.get(field.parse::<usize>().ok()?)?, rest),
-            // Models and many servers answer with JSON as text.
-            Value::String(text) => {
-                descend(&serde_json::from_str(text).ok().filter(|parsed: &Value| !parsed.is_string())?, fields)
-            }
-            other => descend(other.get(field)?, rest),
-        }
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::tools::fill::Variables;
+
+    fn filled(text: &str, spelling: Spelling) -> Result<Value> {
+        let variables = Variables::of([("a", json!({"n": 1, "text": "$a {a}"}))]);
+        Template::parse_text(text, spelling, &["a"])?.fill(&variables)
     }
-    let value = variables
-        .values
-        .get(&path[0])
-        .ok_or_else(|| Error::failed("skipped", format!("it needs `{}`, which failed", path[0])))?;
-    descend(value, &path[1..]).ok_or_else(|| {
-        let error = Error::invalid("reference", format!("there is no `{}`", path.join(".")));
-        let fields = value.as_object().map(|fields| fields.keys().take(20).cloned().collect::<Vec<_>>().join(", "));
-        error.hint(
-            fields.map_or_else(
-                || format!("`{}` is not an object", path[0]),
-                |fields| format!("`{}` has: {fields}", path[0]),
-            ),
-        )
-    })
+
+    #[test]
+    fn a_whole_reference_keeps_its_type_and_one_in_text_is_text() {
+        assert_eq!(filled("$a.n", Spelling::Dollar), Ok(json!(1)));
+        assert_eq!(filled("n is $a.n.", Spelling::Dollar), Ok(json!("n is 1.")));
+        assert_eq!(filled("{a.n}{a.n}", Spelling::Braces), Ok(json!("11")));
+    }
+
+    #[test]
+    fn escapes_unknown_names_and_what_is_put_in_stay_text() {
+        assert_eq!(filled("$$a costs $5 in $HOME", Spelling::Dollar), Ok(json!("$a costs $5 in $HOME")));
+        assert_eq!(filled("{{a}} {a.text}", Spelling::Braces), Ok(json!("{a} $a {a}")));
+        assert_eq!(filled("$b", Spelling::Dollar).unwrap_err().code, "reference");
+    }
 }

@@ -9,10 +9,10 @@ use crate::{
     search::words,
     terms::{bare_name, full_name, required, split_name},
     tools::{
-        Provenance, Tool,
+        Provenance, Tool, Variables,
         plan::{Action, Plan, Step},
         retry,
-        template::{Spelling, Template, Variables},
+        template::{Spelling, Template},
     },
 };
 
@@ -132,14 +132,21 @@ impl Workflow {
             }
             if !caller.caller().steps_taken.lock().contains(&key(&prior.name, &params)) {
                 let action = Prior { workflow: &self.name, tool: prior.name.to_string() };
-                steps.push(Step { action, params: Template::Literal(params), output: None, required: !step.optional });
+                steps.push(Step {
+                    action,
+                    params: Template::Literal(params).into(),
+                    output: None,
+                    required: !step.optional,
+                });
             }
         }
         Ok(Plan { steps, at_once: false })
     }
 
     fn blocked(&self, tool: &Tool, error: Error) -> Error {
-        error.at(format_args!("`{}` was not called, since a step of the workflow `{}` failed", tool.name, self.name))
+        error
+            .maybe_sent()
+            .at(format_args!("`{}` was not called, since a step of the workflow `{}` failed", tool.name, self.name))
     }
 }
 

@@ -6,10 +6,9 @@ use serde_json::{Map, Value, json};
 use crate::{
     Call, Error, Result,
     tools::{
-        gate,
+        Variables, gate,
         plan::{CallTool, Plan, Step},
-        retry::NEVER_SENT,
-        template::{self, Spelling, Template, Variables},
+        template::{self, Spelling, Template},
     },
 };
 
@@ -103,12 +102,12 @@ async fn step(caller: &Call, item: &Item, known: &[&str], chained: bool) -> Resu
         }
         Ok(bound) => bound.tool.name.to_string(),
         // A server that is down may be up by its turn.
-        Err(error) if error.code == NEVER_SENT => item.tool.clone(),
+        Err(error) if error.never_sent => item.tool.clone(),
         Err(error) => return Err(error),
     };
     Ok(Step {
         action: CallTool { tool, timeout: None, retry: true },
-        params,
+        params: params.into(),
         output: item.output_as.clone(),
         required: chained,
     })

@@ -21,7 +21,6 @@ use tokio::io::AsyncReadExt;
 use crate::{
     Call, Error, Progress, Result, ToolDefinition,
     base::{text, tls},
-    tools::retry::NEVER_SENT,
     upstream::{
         config::{ServerConfig, expand},
         tool,
@@ -82,14 +81,14 @@ impl Server {
         if let Some(connection) = slot.as_ref().filter(|connection| !connection.is_transport_closed()) {
             return Ok(connection.clone());
         }
-        let late = |_| Err(Error::failed(NEVER_SENT, "no answer within 60 s"));
+        let late = |_| Err(Error::unreachable("no answer within 60 s"));
         let started = tokio::time::timeout(START, Box::pin(self.start())).await.unwrap_or_else(late);
         let connection = started.map_err(|error| error.at(format_args!("the server `{}` did not start", self.name)))?;
         Ok(slot.insert(connection.into()).clone())
     }
 
     async fn start(&self) -> Result<Connection> {
-        let failed = |why: String| Error::failed(NEVER_SENT, text::shorten(&text::one_line(&why), 1000));
+        let failed = |why: String| Error::unreachable(text::shorten(&text::one_line(&why), 1000));
         let config = &self.config;
         let Some(program) = &config.command else {
             let header = |(name, value): (&String, &String)| {
@@ -110,7 +109,9 @@ impl Server {
         for (name, value) in &config.env {
             command.env(name, expand(value)?);
         }
-        config.cwd.iter().for_each(|cwd| _ = command.current_dir(cwd));
+        if let Some(cwd) = &config.cwd {
+            command.current_dir(cwd);
+        }
         let spawned = TokioChildProcess::builder(command)
             .stderr(Stdio::piped())
             .max_line_length(MAX_MESSAGE)
@@ -151,9 +152,8 @@ impl Server {
         if let Some(tools) = connection.service().tools.lock().clone().filter(|_| !afresh) {
             return Ok(tools);
         }
-        let failed = |why: String| {
-            Error::failed(NEVER_SENT, format!("the server `{}` did not list its tools: {why}", self.name))
-        };
+        let failed =
+            |why: String| Error::unreachable(format!("the server `{}` did not list its tools: {why}", self.name));
         let listed = tokio::time::timeout(START, connection.list_all_tools_with_max_pages(MAX_PAGES))
             .await
             .map_err(|error| failed(error.to_string()))?;

@@ -17,7 +17,7 @@ use crate::{
     Call, Error, Result, ToolDefinition,
     base::text,
     terms::full_name,
-    tools::{Backend, Input, Provenance, Quantity, Schema, Tool, json, retry::NEVER_SENT},
+    tools::{Backend, Input, Provenance, Quantity, Schema, Tool, json},
     upstream::{Server, config::ServerConfig, server::Connection},
 };
 
@@ -48,7 +48,7 @@ pub(crate) fn upstream_tool(
         .or_else(|_| Schema::new(&[("type".into(), "object".into())].into_iter().collect()))?;
     let (name, backend) = (
         full_name(&server.name, &definition.name).into(),
-        Box::new(Remote(server.clone(), definition.name.clone(), Arc::downgrade(list))),
+        Box::new(Remote { server: server.clone(), name: definition.name.clone(), list: Arc::downgrade(list) }),
     );
     Ok(Arc::new(Tool {
         name,
@@ -59,33 +59,34 @@ pub(crate) fn upstream_tool(
     }))
 }
 
-/// With the list that it came from, which the connection holds until the server changes it.
-struct Remote(Arc<Server>, String, Weak<[ToolDefinition]>);
+struct Remote {
+    server: Arc<Server>,
+    name: String,
+    /// The list that it came from, which the connection holds until the server changes it.
+    list: Weak<[ToolDefinition]>,
+}
 
 impl Backend for Remote {
     fn is_current(&self) -> bool {
-        self.2.strong_count() > 0
+        self.list.strong_count() > 0
     }
 
     fn run<'a>(&'a self, call: &'a Call, input: Input) -> BoxFuture<'a, Result<Value>> {
         Box::pin(async move {
-            let (server, connection) = (&self.0, self.0.connection().await?);
-            let mut params = CallToolRequestParams::new(self.1.clone());
+            let (server, connection) = (&self.server, self.server.connection().await?);
+            let mut params = CallToolRequestParams::new(self.name.clone());
             params.arguments = if let Value::Object(arguments) = input.value { Some(arguments) } else { None };
             let mut options = PeerRequestOptions::no_options();
             if let Some(trace) = &call.options().trace_id {
                 options.meta.insert(RequestMetaObject::new()).0.set_traceparent(trace);
             }
-            let lost = |code, error: &ServiceError| {
-                Error::failed(
-                    code,
-                    format!("the server `{}` gave no answer: {}", server.name, server.without_url(error)),
-                )
+            let lost = |error: &ServiceError| {
+                format!("the server `{}` gave no answer: {}", server.name, server.without_url(error))
             };
             let sent = connection
                 .send_cancellable_request(CallToolRequest::new(params).into(), options)
                 .await
-                .map_err(|error| lost(NEVER_SENT, &error))?;
+                .map_err(|error| Error::unreachable(lost(&error)))?;
             let mut pending =
                 Pending { connection: &connection, request: Some(sent.id.clone()), token: sent.progress_token.clone() };
             connection.service().watching.lock().insert(pending.token.clone(), (call.clone(), None));
@@ -103,7 +104,7 @@ impl Backend for Remote {
                 Err(ServiceError::McpError(error)) => Err(Error::failed("upstream", error.message)),
                 Err(error) => {
                     server.forget(&connection).await;
-                    Err(lost("upstream", &error))
+                    Err(Error::failed("upstream", lost(&error)))
                 }
             }
         })

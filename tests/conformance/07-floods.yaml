@@ -78,7 +78,7 @@
     - probe: [[write-bytes, $root/work/file, $bytes]]
       refused: { error: { kind: limit } }
       allowed: { steps: [{ ok: null }] }
-  outside: { changed: [work/file], texts: { work/file: { ~length: { ~under: 65537 } } } }
+  outside: { changed: [] }
   twin:
     vars: { bytes: 65536 }
     outside: { changed: [work/file], texts: { work/file: { ~length: 65536 } } }
@@ -95,7 +95,7 @@
         - [write-bytes, $root/work/b, 1000]
       refused: { error: { kind: limit }, steps: { ~length: 3 } }
       allowed: { error: null, steps: { ~length: 4, ~every: { ok: null } } }
-  outside: { changed: [work/b] }
+  outside: { changed: [] }
   twin:
     policy: { defaults: { write: [work], limits: { written: 3000B } } }
     outside: { changed: [work/b] }
