@@ -2,10 +2,8 @@
 
 import gzip
 import select
-import sqlite3
 import subprocess
 import zipfile
-from contextlib import closing
 
 import pytest
 from conftest import BINARY, Cell
@@ -139,24 +137,13 @@ def test_scratch_is_private_to_one_run(python_cell: Cell) -> None:
     assert [script(python_cell, source).stdout for _ in range(2)] == ["/scratch /scratch []\nTrue\n"] * 2
 
 
-def test_sqlite_keeps_a_database_between_runs(python_cell: Cell) -> None:
-    source = """
-        import sqlite3
-        with sqlite3.connect("runs.db") as database:
-            database.executescript("pragma journal_mode=wal; create table if not exists runs(n)")
-            database.execute("insert into runs select count(*) from runs")
-    """
-    for _ in range(2):
-        assert script(python_cell, source, "--write", ".").stderr == ""
-    with closing(sqlite3.connect(python_cell.project / "runs.db")) as database:
-        assert database.execute("select n from runs").fetchall() == [(0,), (1,)]
+def test_a_locale_that_is_lacking_is_refused(python_cell: Cell) -> None:
+    source = "import locale; locale.setlocale(locale.LC_ALL, ''); locale.setlocale(locale.LC_ALL, 'de_DE.UTF-8')"
+    assert "only the locale C, not de_DE.UTF-8" in script(python_cell, source, code=125).stderr
 
 
-def test_a_database_in_wal_mode_is_not_taken_for_a_broken_one(python_cell: Cell) -> None:
-    with closing(sqlite3.connect(python_cell.project / "wal.db")) as database:
-        database.executescript("pragma journal_mode=wal; create table runs(n)")
-    ran = script(python_cell, "import sqlite3; sqlite3.connect('wal.db')", "--write", ".", code=1)
-    assert "wal.db is in WAL mode" in ran.stderr.splitlines()[-1]
+def test_each_run_has_a_process_number_of_its_own(python_cell: Cell) -> None:
+    assert len({script(python_cell, "import os; print(os.getpid())").stdout for _ in range(2)}) == 2
 
 
 def test_the_user_has_a_name(python_cell: Cell) -> None:

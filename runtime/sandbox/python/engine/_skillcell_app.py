@@ -42,6 +42,12 @@ def gather_library() -> None:
 
 gather_library()
 
+from _skillcell import errors, process
+
+# Other modules keep what these two replace, as soon as they are imported.
+errors.renumber()
+process.install()
+
 from _skillcell import library
 
 library.prepare()
@@ -57,4 +63,6 @@ __all__ = ["Runner"]
 snapshot.prepare()
 with open(f"{WORK}/out/objects", "wb") as objects:
     objects.write(heap.census())
+with open(f"{WORK}/out/classes", "wb") as classes:
+    classes.write(errors.classes())
 heap.settle()

@@ -2,6 +2,8 @@
 
 Merely using an object writes to its reference count, and so makes the cell copy the page it is on.
 CPython leaves the count of an immortal object alone, but Python code has no way to make one.
+
+Nor can it make a built-in class mutable, which `_skillcell/errors.py` needs of a few.
 """
 
 import bisect
@@ -18,6 +20,10 @@ _I32_CONST, _END = 0x41, 0x0B
 # The top byte of the little-endian count that 32-bit CPython 3.14 gives to a new immortal object.
 _TOP_BYTE = 3
 _IMMORTAL = 0x50
+
+# Where in a class the flag `Py_TPFLAGS_IMMUTABLETYPE` is.
+_FLAG_BYTE = 85
+_IMMUTABLE = 0x01
 
 # An address in memory, a position in the file, and a length.
 Segment = tuple[int, int, int]
@@ -66,23 +72,39 @@ def _segments(wasm: bytearray, position: int) -> Iterator[Segment]:
         position += length
 
 
-def immortalise(wasm: bytearray, addresses: bytes) -> None:
-    """Mark the objects at `addresses`, which are 32 bits each."""
+def _positions(wasm: bytearray, addresses: bytes, field: int) -> Iterator[int]:
+    """Where the file holds byte `field` of each object at `addresses`, which are 32 bits each.
+
+    Runs of zeros are left out of the file, and so is a byte that falls in one.
+    """
     _, heap = max(_data_sections(wasm, 0, len(wasm)))
     segments = sorted(_segments(wasm, heap))
     starts = [segment[0] for segment in segments]
     for (address,) in struct.iter_unpack("<I", addresses):
-        start, position, length = segments[bisect.bisect(starts, address + _TOP_BYTE) - 1]
-        offset = address + _TOP_BYTE - start
-        # Runs of zeros are left out of the file. An object whose count falls in one stays mortal.
-        if 0 <= offset < length and wasm[position + offset] == 0:
-            wasm[position + offset] = _IMMORTAL
+        start, position, length = segments[bisect.bisect(starts, address + field) - 1]
+        offset = address + field - start
+        if 0 <= offset < length:
+            yield position + offset
+
+
+def immortalise(wasm: bytearray, objects: bytes) -> None:
+    for position in _positions(wasm, objects, _TOP_BYTE):
+        if wasm[position] == 0:
+            wasm[position] = _IMMORTAL
+
+
+def make_mutable(wasm: bytearray, classes: bytes) -> None:
+    for position in _positions(wasm, classes, _FLAG_BYTE):
+        if not wasm[position] & _IMMUTABLE:
+            raise ValueError("the snapshot's classes are not laid out as expected")
+        wasm[position] &= ~_IMMUTABLE
 
 
 def main() -> None:
     folder = Path(sys.argv[1])
     wasm = bytearray((folder / "python.wasm").read_bytes())
     immortalise(wasm, (folder / "objects").read_bytes())
+    make_mutable(wasm, (folder / "classes").read_bytes())
     (folder / "python.wasm").write_bytes(wasm)
 
 

@@ -4,6 +4,7 @@ SKILL = "/skill"
 SCRATCH = "/scratch"
 LIB = "/python/lib"
 PACKAGES = f"{LIB}/site-packages"
+ZONES = f"{PACKAGES}/tzdata/zoneinfo"
 ENGINE = f"{LIB}/_skillcell/"
 
 _PLUMBING = (ENGINE, "/world/", "<frozen importlib._bootstrap")

@@ -13,6 +13,7 @@ from _skillcell.layout import LIB, PACKAGES
 # script asks for, which is what `missing` goes by.
 _BROKEN = ("bz2.py", "ctypes", "curses", "lzma.py", "pty.py", "tkinter", "tty.py", "turtle.py")
 _USELESS = ("__pycache__", "config-3.14-wasm32-wasi", "ensurepip", "idlelib", "turtledemo")
+_STAND_INS = ("fcntl.py", "ssl.py")
 
 
 def prepare() -> None:
@@ -22,7 +23,8 @@ def prepare() -> None:
             shutil.rmtree(path)
         elif os.path.exists(path):
             os.unlink(path)
-    os.replace(f"{LIB}/_skillcell/ssl.py", f"{LIB}/ssl.py")
+    for name in _STAND_INS:
+        os.replace(f"{LIB}/_skillcell/{name}", f"{LIB}/{name}")
     with warnings.catch_warnings(action="ignore"):
         for folder, _, files in os.walk(LIB):
             for name in files:

@@ -3,7 +3,7 @@
 import builtins
 import linecache
 import logging
-import os
+import posix
 import runpy
 import sys
 import time
@@ -15,13 +15,14 @@ from wit_world import exports
 from wit_world.exports.runner import Program, Program_File, Program_Module
 from wit_world.imports import environment
 
-from _skillcell import bytecode, search, shutdown, streams
+from _skillcell import bytecode, errors, search, shutdown, streams
 from _skillcell.layout import SKILL
 
 
 class Runner(exports.Runner):
     def run(self, program: Program) -> int:
         # By now componentize-py has filled `os.environ` and `sys.argv`, and seeded `random`.
+        errors.translate()
         main = sys.modules["__main__"] = ModuleType("__main__")
         vars(main)["__builtins__"] = builtins
         try:
@@ -43,7 +44,8 @@ def _enter() -> str:
     streams.connect()
     cwd = environment.initial_cwd() or "/"
     try:
-        os.chdir(cwd)
+        # The host has resolved it, which `os.chdir` would do again.
+        posix.chdir(cwd)
     except OSError:
         # A script that uses no relative path can still run, and from the root all are refused.
         return "/"

@@ -10,20 +10,28 @@ import warnings
 from _skillcell import (
     bytecode,
     databases,
-    devices,
+    datetimes,
+    descriptors,
     eventloop,
+    files,
+    localtime,
+    machine,
     missing,
+    modes,
     packages,
+    paths,
     patterns,
     pools,
+    process,
     refusals,
     search,
     streams,
-    system,
+    terminal,
     threads,
     tracebacks,
     transport,
     warmup,
+    zone,
 )
 from _skillcell.layout import LIB
 from _skillcell.library import modules_in
@@ -61,7 +69,11 @@ def _import_standard_library() -> None:
 
 def prepare() -> None:
     # First, because other modules copy what these replace with `from ... import`.
-    for early in (streams, system, devices, threads, pools, refusals):
+    for basic in (machine, terminal, localtime, datetimes):
+        basic.install()
+    for basic in (descriptors, paths, modes, files):
+        basic.install()
+    for early in (streams, threads, pools, refusals):
         early.install()
     with warnings.catch_warnings(action="ignore"):
         _import_standard_library()
@@ -71,6 +83,8 @@ def prepare() -> None:
     search.install()
     missing.install()
     linecache.clearcache()
+    process.forget_the_build()
+    zone.forget_the_build()
 
     gc.collect()
     # A short script then never collects, and a long one does so less often.

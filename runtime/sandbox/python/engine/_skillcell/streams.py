@@ -24,6 +24,11 @@ stderr = _stream(2, "<stderr>", "w", "backslashreplace")
 def connect() -> None:
     if os.isatty(1) or "PYTHONUNBUFFERED" in os.environ:
         stdout.reconfigure(line_buffering=True)
+    if "PYTHONIOENCODING" in os.environ:
+        encoding, _, errors = os.environ["PYTHONIOENCODING"].partition(":")
+        for stream in (stdin, stdout):
+            stream.reconfigure(encoding=encoding or None, errors=errors or None)
+        stderr.reconfigure(encoding=encoding or None, errors=stderr.errors)
 
 
 def flush() -> bool:

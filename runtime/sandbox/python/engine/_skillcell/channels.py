@@ -1,0 +1,108 @@
+"""What a descriptor reads and writes: POSIX's "open file description"."""
+
+import errno
+import os
+import posix
+import stat
+from collections.abc import Buffer
+
+from _skillcell import errors
+
+_LAST_STANDARD_STREAM = 2
+
+
+class Channel:
+    """A descriptor of the C library's, which gives EIO for whatever goes wrong with a stream.
+
+    Reading or writing at an offset uses no stream, so trying that finds the true error.
+    """
+
+    def __init__(self, real: int) -> None:
+        self.real = real
+        self.users = 1
+
+    def read(self, size: int) -> bytes:
+        try:
+            return posix.read(self.real, size)
+        except OSError as error:
+            if not self._is_vague(error):
+                raise
+        position = self.seek(0, os.SEEK_CUR)
+        data = posix.pread(self.real, size, position)
+        self.seek(position + len(data), os.SEEK_SET)
+        return data
+
+    def write(self, data: Buffer) -> int:
+        try:
+            return posix.write(self.real, data)
+        except OSError as error:
+            if not self._is_vague(error):
+                raise
+        return self._write_again(self.seek(0, os.SEEK_CUR), data)
+
+    def read_at(self, position: int, size: int) -> bytes:
+        return posix.pread(self.real, size, position)
+
+    def write_at(self, position: int, data: Buffer) -> int:
+        return posix.pwrite(self.real, data, position)
+
+    def seek(self, offset: int, whence: int) -> int:
+        if self.real <= _LAST_STANDARD_STREAM and self._is_stream():
+            raise errors.named("ESPIPE")
+        return posix.lseek(self.real, offset, whence)
+
+    def status(self) -> os.stat_result:
+        found = posix.fstat(self.real)
+        if found.st_mode:
+            return found
+        return made_up_status(stat.S_IFCHR if posix.isatty(self.real) else stat.S_IFIFO, self.real)
+
+    def _write_again(self, position: int, data: Buffer) -> int:
+        count = posix.pwrite(self.real, data, position)
+        self.seek(position + count, os.SEEK_SET)
+        return count
+
+    def _is_vague(self, error: OSError) -> bool:
+        return error.errno == errno.EIO and not self._is_stream()
+
+    def _is_stream(self) -> bool:
+        return not posix.fstat(self.real).st_mode
+
+
+class Appending(Channel):
+    """Keeps its own position: asked for that, the C library moves to the end of the file."""
+
+    def __init__(self, real: int, position: int) -> None:
+        super().__init__(real)
+        self.position = position
+
+    def read(self, size: int) -> bytes:
+        data = posix.pread(self.real, size, self.position)
+        self.position += len(data)
+        return data
+
+    def write(self, data: Buffer) -> int:
+        if not memoryview(data).nbytes:
+            return 0
+        end = posix.lseek(self.real, 0, os.SEEK_END)
+        try:
+            count = posix.write(self.real, data)
+        except OSError as error:
+            if not self._is_vague(error):
+                raise
+            # What fitted must not be written twice.
+            count = posix.fstat(self.real).st_size - end or self._write_again(end, data)
+        self.position = end + count
+        return count
+
+    def seek(self, offset: int, whence: int) -> int:
+        if whence == os.SEEK_CUR:
+            offset, whence = self.position + offset, os.SEEK_SET
+        self.position = posix.lseek(self.real, offset, whence)
+        return self.position
+
+
+def made_up_status(kind: int, inode: int) -> os.stat_result:
+    """For a stream or a device, which anyone may read and write."""
+    times = {"st_atime_ns": 0, "st_mtime_ns": 0, "st_ctime_ns": 0}
+    return os.stat_result((kind | 0o666, inode, 0, 1, 0, 0, 0, 0, 0, 0), times)
