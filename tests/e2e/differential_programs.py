@@ -22,7 +22,7 @@ def step(source):
             code = compile(source, "step", "exec")
         outcome = ascii(eval(code, globals()))
     except OSError as error:
-        # Where a function goes through a folder, which entry fails first depends on the listing's order.
+        # The errors of `copytree` come in the order of a folder's listing.
         outcome = f"{type(error).__name__} {error.errno} {'' if isinstance(error, shutil.Error) else ascii(str(error))}"
     except Exception as error:
         outcome = type(error).__name__
@@ -31,6 +31,11 @@ def step(source):
 def facts(found):
     size = found.st_size if stat.S_ISREG(found.st_mode) else None
     return stat.filemode(found.st_mode), oct(found[0]), found.st_nlink, size, found.st_uid == os.getuid()
+
+def move(source, target):
+    # With a fault at each end, either may be the one that is reported.
+    os.stat(source)
+    os.replace(source, target)
 
 def rewrite(path):
     descriptor, temporary = tempfile.mkstemp(dir=".")
@@ -55,6 +60,23 @@ def run_all(*threads):
         thread.start()
     for thread in threads:
         thread.join()
+
+def in_threads(*functions):
+    run_all(*(threading.Thread(target=function) for function in functions))
+
+def produce(jobs, count):
+    for job in [*range(count), None]:
+        jobs.put(job)
+
+def consume(jobs):
+    while (job := jobs.get()) is not None:
+        seen.append(job)
+
+def print_to(path):
+    descriptor, saved = os.open(path, os.O_WRONLY | os.O_CREAT), os.dup(1)
+    os.dup2(descriptor, 1), os.close(descriptor)
+    print("moved", flush=True)
+    os.dup2(saved, 1), os.close(saved)
 """
 
 ZONES = (
@@ -64,7 +86,8 @@ ZONES = (
 # Moments at which some of those zones changed their clocks, and two at which none did.
 CHANGES = (1710054000, 1730613600, 1711846800, 1729990800, 1712415600, 1728142200, 1541300400, 951782400, 1800050000)
 
-NAMES = ("a", "b", "new", "d", "d/x", "d/e", "d/e/y", "run.sh", "private", "link", "folder-link", "dangling")
+# There are no symbolic links, since a cell is refused the following of any.
+NAMES = ("a", "b", "new", "d", "d/x", "d/e", "d/e/y", "run.sh", "private")
 ODD_NAMES = (
     *("", "a/", "d/", "d//x", "./a", "d/.", "d/../a", "absent/../a", "a/../b", "a/x", "new/", "folder-link/../x"),
     *("with space", "é", "e\u0301", "日本語", "-", "a\nb", "a\\b", "*", "...", "n" * 255, "n" * 256, "a\0b"),
@@ -95,7 +118,7 @@ def moment(random: Random) -> str:
 HOLES: dict[str, Callable[[Random], str]] = {
     "name": lambda random: repr(random.choice(NAMES if random.random() < 0.75 else ODD_NAMES)),
     "file": choice("a", "a", "b", "new", "d/x"),
-    "folder": choice("d", "d/e", "new", "folder-link", "d/e/..", ".", "d/./e/"),
+    "folder": choice("d", "d/e", "new", "d/e/..", ".", "d/./e/"),
     "mode": one_of("0o600", "0o644", "0o755", "0o700", "0o750", "0o777", "0o711"),
     "folder_mode": one_of("0o700", "0o755", "0o777", "0o770"),
     "mask": one_of("0o022", "0o077", "0o002", "0o027", "0"),
@@ -169,8 +192,8 @@ FOLDERS = """
     os.makedirs({name}, {folder_mode}, exist_ok=True)
     os.rmdir({name})
     os.remove({name})
-    os.rename({file}, {name})
-    os.replace({folder}, {name})
+    move({file}, {name})
+    move({folder}, "b")
     os.truncate({name}, {count})
     os.chmod({name}, {folder_mode})
     os.chmod({file}, {mode})
@@ -178,7 +201,6 @@ FOLDERS = """
     os.access({name}, {access})
     facts(os.stat({name}))
     facts(os.lstat({name}))
-    os.readlink({name})
     os.path.exists({name}), os.path.isdir({name}), os.path.isfile({name}), os.path.islink({name})
     os.path.samefile({name}, {name})
     os.path.realpath({name})
@@ -225,7 +247,7 @@ STREAMS = """
     with open("/dev/full", "w") as file: file.write({text})
     sys.stdin.isatty(), sys.stdout.seekable(), stat.S_ISFIFO(os.fstat(0).st_mode), sys.stdout.encoding
     os.lseek(1, 0, 1)
-    saved = os.dup(1); os.dup2(os.open({file}, os.O_WRONLY | os.O_CREAT), 1); print("moved", flush=True); os.dup2(saved, 1); os.close(saved)
+    print_to({file})
 """
 FAILING_WRITES = """
     f = open({file}, {text_mode})
@@ -251,8 +273,9 @@ DATABASES = """
     db.execute("vacuum").fetchall()
     db.execute("pragma journal_mode={journal}").fetchall()
     db.execute("pragma integrity_check").fetchall()
-    db.executescript("create temp table if not exists u as select * from t; create index if not exists i on t(date(at))") and 0
-    db.backup(copy := sqlite3.connect("copy.db")), copy.close()
+    db.execute("create temp table u as select * from t").fetchall()
+    db.execute("create index i on t(date(at))").fetchall()
+    db.commit(), db.backup(copy := sqlite3.connect("copy.db")), copy.close()
     db.execute("select count(distinct random()), length(randomblob({count})) from (values (1), (2))").fetchall()
     db.execute("select {sql_function}?, 'unixepoch', ?, ?)", [{moment}, {modifier}, {modifier}]).fetchall()
     db.execute("select {sql_function}?, ?)", [str({wall}), {modifier}]).fetchall()
@@ -283,9 +306,9 @@ TIME = """
 THREADS = """
     run_all(*(threading.Thread(target=seen.append, args=[n]) for n in range({count}))), sorted(seen)
     list(ThreadPoolExecutor(3).map(abs, range({count})))
-    jobs = queue.Queue({count}); run_all(threading.Thread(target=lambda: [jobs.put(n) for n in [*range(9), None]]), threading.Thread(target=lambda: seen.extend(iter(jobs.get, None))))
-    jobs = queue.Queue(); run_all(threading.Thread(target=lambda: seen.extend(iter(jobs.get, None))), threading.Thread(target=lambda: [jobs.put(n) for n in [*range({count}), None]]))
-    ready = threading.Event(); run_all(threading.Thread(target=lambda: seen.append(ready.wait(5))), threading.Thread(target=ready.set))
+    jobs = queue.Queue({count}); in_threads(lambda: produce(jobs, 9), lambda: consume(jobs))
+    jobs = queue.Queue(); in_threads(lambda: consume(jobs), lambda: produce(jobs, {count}))
+    ready = threading.Event(); in_threads(lambda: seen.append(ready.wait(5)), ready.set)
     run_all(threading.Timer(0.01, seen.append, [{count}]))
     run_all(threading.Thread(target=lambda: Path({file}).write_text({text})))
     sorted(seen)

@@ -31,14 +31,12 @@ def plant(root: Path) -> None:
     for name, mode in {"a": 0o644, "b": 0o664, "d/x": 0o644, "run.sh": 0o755, "private": 0o600}.items():
         (root / name).write_text(f"this is {name}\nand more\n")
         (root / name).chmod(mode)
-    for name, target in {"link": "a", "folder-link": "d/e", "dangling": "nowhere"}.items():
-        (root / name).symlink_to(target)
 
 
 def describe(path: Path) -> str:
     mode = stat.filemode(path.lstat().st_mode)
-    if path.is_symlink():
-        return f"{mode} {path.readlink()}"
+    if path.name.endswith("-journal"):
+        return "a journal"
     # A database holds the version of the SQLite that wrote it. Its rows are in the output.
     if path.is_dir() or ".db" in path.name:
         return mode
@@ -61,7 +59,7 @@ def run(command: list[object], program: Program, root: Path, env: dict[str, str]
         env=env | {"TZ": program.zone},
         umask=program.umask,
         preexec_fn=limit_files,
-        timeout=120,
+        timeout=60,
     )
     tree = {str(path.relative_to(root)): describe(path) for path in sorted(root.rglob("*"))}
     stdout, stderr = (data.decode(errors="backslashreplace") for data in (done.stdout, done.stderr))
@@ -71,5 +69,8 @@ def run(command: list[object], program: Program, root: Path, env: dict[str, str]
 def run_both(cell: Cell, python: str, program: Program) -> tuple[Outcome, Outcome]:
     """The outcome in native CPython, and that in a cell."""
     skill, root = demo(cell, {"main.py": program.source}), cell.project / "work"
+    if program.largest_file:
+        # The limit is on all of skillcell's files, and so on its copies of what a run changes.
+        cell.write(cell.home / "policy.yaml", "changes: { keep: false }")
     native = run([python, "-I", skill / "main.py"], program, root, {"PATH": os.defpath, "LANG": "C.UTF-8"})
     return native, run([BINARY, "exec", skill, "main.py", "--write", cell.project], program, root, cell.env)

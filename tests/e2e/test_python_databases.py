@@ -55,6 +55,16 @@ def test_an_unfinished_cursor_leaves_no_lock(python_cell: Cell) -> None:
     assert [path.name for path in python_cell.project.glob("a.db*")] == ["a.db"]
 
 
+def test_a_transaction_left_open_is_rolled_back(python_cell: Cell) -> None:
+    source = """
+        import sqlite3
+        database = sqlite3.connect("a.db")
+        database.execute("create table t(n)"), database.execute("insert into t values (1)")
+    """
+    script(python_cell, source, "--write", ".")
+    assert [path.name for path in python_cell.project.glob("a.db*")] == ["a.db"]
+
+
 def test_a_database_is_read_under_a_grant_to_read(python_cell: Cell) -> None:
     with closing(sqlite3.connect(python_cell.project / "a.db")) as database:
         database.executescript("create table t(n); insert into t values (1)")

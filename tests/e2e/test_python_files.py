@@ -41,6 +41,15 @@ def test_a_file_that_appends_reads_and_truncates_where_it_is_told(python_cell: C
     assert (printed(python_cell, source), seen.read_text()) == (["4 0 'old\\n'"], "newer")
 
 
+def test_reads_and_writes_share_one_position(python_cell: Cell) -> None:
+    file = python_cell.write("a", "abcde")
+    source = """
+        with open("a", "r+b", buffering=0) as file:
+            print(file.read(1), file.write(b"1"), file.read(1), file.write(b"2"))
+    """
+    assert (printed(python_cell, source), file.read_text()) == (["b'a' 1 b'c' 1"], "a1c2e")
+
+
 def test_a_safe_rewrite_keeps_the_mode(python_cell: Cell) -> None:
     modes = {"private": 0o600, "run.sh": 0o755}
     for name, bits in modes.items():

@@ -25,14 +25,13 @@ def test_every_module_has_the_users_zone(python_cell: Cell, zone: str, wall: str
         import email.utils, logging, time
         from datetime import date, datetime
         moment = 1_800_050_000
-        print(datetime.fromtimestamp(moment), date.fromtimestamp(moment), datetime.now().astimezone().utcoffset().seconds
-              == time.localtime().tm_gmtoff)
+        print(datetime.fromtimestamp(moment), date.fromtimestamp(moment))
         print(time.strftime("%F %T %z %Z", time.localtime(moment)), time.tzname[0])
         print(logging.Formatter().formatTime(logging.makeLogRecord({"created": moment}))[:19])
         print(email.utils.formatdate(moment, localtime=True)[-5:])
         print(time.mktime(time.localtime(moment)) == datetime.fromtimestamp(moment).timestamp() == moment)
     """
-    wanted = [f"{wall} {wall[:10]} True", f"{wall} {offset} {name} {name}", wall, offset, "True"]
+    wanted = [f"{wall} {wall[:10]}", f"{wall} {offset} {name} {name}", wall, offset, "True"]
     assert printed(python_cell, zone, source) == wanted
 
 

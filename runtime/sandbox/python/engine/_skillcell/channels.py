@@ -8,13 +8,13 @@ from collections.abc import Buffer
 
 from _skillcell import errors
 
-_LAST_STANDARD_STREAM = 2
+LAST_STANDARD_STREAM = 2
 
 
 class Channel:
     """A descriptor of the C library's, which gives EIO for whatever goes wrong with a stream.
 
-    Reading or writing at an offset uses no stream, so trying that finds the true error.
+    Writing at an offset uses no stream, so trying that finds the true error.
     """
 
     def __init__(self, real: int) -> None:
@@ -27,10 +27,8 @@ class Channel:
         except OSError as error:
             if not self._is_vague(error):
                 raise
-        position = self.seek(0, os.SEEK_CUR)
-        data = posix.pread(self.real, size, position)
-        self.seek(position + len(data), os.SEEK_SET)
-        return data
+        # All that is left to go wrong, short of a broken disk.
+        raise errors.named("EBADF")
 
     def write(self, data: Buffer) -> int:
         try:
@@ -41,13 +39,19 @@ class Channel:
         return self._write_again(self.seek(0, os.SEEK_CUR), data)
 
     def read_at(self, position: int, size: int) -> bytes:
-        return posix.pread(self.real, size, position)
+        # The C library's `pread` corrupts memory when it fails.
+        before = self.seek(0, os.SEEK_CUR)
+        self.seek(position, os.SEEK_SET)
+        try:
+            return self.read(size)
+        finally:
+            self.seek(before, os.SEEK_SET)
 
     def write_at(self, position: int, data: Buffer) -> int:
         return posix.pwrite(self.real, data, position)
 
     def seek(self, offset: int, whence: int) -> int:
-        if self.real <= _LAST_STANDARD_STREAM and self._is_stream():
+        if self.real <= LAST_STANDARD_STREAM and self._is_stream():
             raise errors.named("ESPIPE")
         return posix.lseek(self.real, offset, whence)
 
@@ -56,6 +60,11 @@ class Channel:
         if found.st_mode:
             return found
         return made_up_status(stat.S_IFCHR if posix.isatty(self.real) else stat.S_IFIFO, self.real)
+
+    def _start_at(self, position: int) -> None:
+        # Only a seek that moves makes the C library drop the streams that it has open.
+        posix.lseek(self.real, position + 1, os.SEEK_SET)
+        posix.lseek(self.real, position, os.SEEK_SET)
 
     def _write_again(self, position: int, data: Buffer) -> int:
         count = posix.pwrite(self.real, data, position)
@@ -69,6 +78,27 @@ class Channel:
         return not posix.fstat(self.real).st_mode
 
 
+class Updating(Channel):
+    """Both reads and writes, for which the C library keeps two positions that only a seek joins."""
+
+    def __init__(self, real: int) -> None:
+        super().__init__(real)
+        self.is_writing = False
+
+    def read(self, size: int) -> bytes:
+        self._turn(is_writing=False)
+        return super().read(size)
+
+    def write(self, data: Buffer) -> int:
+        self._turn(is_writing=True)
+        return super().write(data)
+
+    def _turn(self, is_writing: bool) -> None:
+        if is_writing != self.is_writing:
+            self._start_at(self.seek(0, os.SEEK_CUR))
+            self.is_writing = is_writing
+
+
 class Appending(Channel):
     """Keeps its own position: asked for that, the C library moves to the end of the file."""
 
@@ -77,13 +107,12 @@ class Appending(Channel):
         self.position = position
 
     def read(self, size: int) -> bytes:
-        data = posix.pread(self.real, size, self.position)
+        self._start_at(self.position)
+        data = super().read(size)
         self.position += len(data)
         return data
 
     def write(self, data: Buffer) -> int:
-        if not memoryview(data).nbytes:
-            return 0
         end = posix.lseek(self.real, 0, os.SEEK_END)
         try:
             count = posix.write(self.real, data)
@@ -92,7 +121,8 @@ class Appending(Channel):
                 raise
             # What fitted must not be written twice.
             count = posix.fstat(self.real).st_size - end or self._write_again(end, data)
-        self.position = end + count
+        if count:
+            self.position = end + count
         return count
 
     def seek(self, offset: int, whence: int) -> int:

@@ -1,5 +1,6 @@
 """Makes up for how SQLite is built for WASI: with no randomness, local time or write-ahead log."""
 
+import contextlib
 import os
 import sqlite3
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from wit_world.imports import system
 
 from _skillcell import database_time
+from _skillcell.layout import SCRATCH
 from _skillcell.patch import assign, replace_builtins
 from _skillcell.stopping import stop
 
@@ -47,7 +49,10 @@ class Connection(sqlite3.Connection):
         super().__init__(*args, **kwargs)
         try:
             # A plain cursor, since a subclass of the connection may shape its rows.
-            path = sqlite3.Cursor(self).execute("pragma database_list").fetchone()[2]
+            cursor = sqlite3.Cursor(self)
+            # SQLite read `TMPDIR` during the build, and would try the machine's own folders.
+            cursor.execute(f"pragma temp_store_directory = '{SCRATCH}'")
+            path = cursor.execute("pragma database_list").fetchall()[0][2]
             if path:
                 _check_file(path)
         except OSError, sqlite3.Error:
@@ -55,6 +60,13 @@ class Connection(sqlite3.Connection):
         super().create_function("random", 0, _random)
         super().create_function("randomblob", 1, _random_blob)
         database_time.add_to(self)
+
+    def __del__(self) -> None:
+        # As a run ends its statements are not freed, so closing alone would leave the journal.
+        with contextlib.suppress(sqlite3.Error):
+            if self.in_transaction:
+                sqlite3.Cursor(self).execute("rollback")
+        super().__del__()  # type: ignore[misc]
 
 
 def _connect(*args: Any, **kwargs: Any) -> Any:

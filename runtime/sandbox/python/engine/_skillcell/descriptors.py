@@ -1,7 +1,7 @@
 """The table of descriptors, for those that are not simply the C library's.
 
-Those are devices, files that append, and what `dup` and `dup2` make. Each holds a descriptor of the
-C library's with the same number, so that nothing else is given that number.
+Those are devices, files that append or both read and write, and what `dup` and `dup2` make. Each
+holds a descriptor of the C library's with the same number, so that nothing else is given it.
 """
 
 import os
@@ -10,7 +10,7 @@ from collections.abc import Buffer, Callable
 from typing import Any
 
 from _skillcell import errors
-from _skillcell.channels import Channel
+from _skillcell.channels import LAST_STANDARD_STREAM, Channel
 from _skillcell.layout import LIB
 from _skillcell.patch import replace_builtins
 
@@ -64,9 +64,14 @@ def _leave(descriptor: int) -> None:
     left = channel(descriptor)
     left.users -= 1
     table[descriptor] = None
-    if not left.users and left.real != descriptor and table[left.real] is None:
+    if left.users or left.real == descriptor or left.real <= LAST_STANDARD_STREAM:
+        return
+    posix.close(left.real)
+    if table[left.real] is None:
         del table[left.real]
-        posix.close(left.real)
+    else:
+        # `dup2` has given its number to another file.
+        _reserve_exactly(left.real)
 
 
 def release(descriptor: int) -> bool:
@@ -89,9 +94,11 @@ def _dup2(fd: int, fd2: int, inheritable: bool = True) -> int:
     if fd2 < 0:
         raise errors.named("EBADF")
     shared = _share(fd)
-    if table.get(fd2):
+    if fd2 > LAST_STANDARD_STREAM:
+        _closerange(fd2, fd2 + 1)
+    elif table.get(fd2):
         _leave(fd2)
-    elif not _is_held(fd2):
+    if not _is_held(fd2):
         _reserve_exactly(fd2)
     table[fd2] = shared
     return fd2

@@ -86,12 +86,10 @@ def lockf(fd: Any, cmd: int, len: int = 0, start: int = 0, whence: int = 0, /) -
 def fcntl(fd: Any, cmd: int, arg: Any = 0, /) -> int:
     descriptor = _descriptor(fd)
     os.fstat(descriptor)
+    if cmd not in (F_GETFD, F_SETFD):
+        stop(f"`fcntl.fcntl` cannot do command {cmd}, though `flock` and `lockf` work")
     # No other program is ever started, so it does not matter what one would inherit.
-    if cmd == F_GETFD:
-        return FD_CLOEXEC
-    if cmd == F_SETFD:
-        return 0
-    stop(f"`fcntl.fcntl` cannot do command {cmd}; `flock` and `lockf` work")
+    return FD_CLOEXEC if cmd == F_GETFD else 0
 
 
 def ioctl(fd: Any, request: int, arg: Any = 0, mutate_flag: bool = True, /) -> NoReturn:

@@ -12,7 +12,7 @@ from typing import Any
 from wit_world.imports import system
 
 from _skillcell import descriptors, devices, paths
-from _skillcell.channels import Appending, Channel
+from _skillcell.channels import LAST_STANDARD_STREAM, Appending, Channel, Updating
 from _skillcell.descriptors import channel, table
 from _skillcell.patch import amend_type, replace_builtins
 
@@ -39,6 +39,8 @@ def _os_open(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = N
     descriptor = posix.open(path, flags, mode, dir_fd=dir_fd)
     if flags & os.O_APPEND:
         table[descriptor] = Appending(descriptor, 0)
+    elif flags & os.O_ACCMODE == os.O_RDWR:
+        table[descriptor] = Updating(descriptor)
     return descriptor
 
 
@@ -56,7 +58,11 @@ def _open(
         file = paths.checked(file)
         if file in devices.PATHS:
             opener = _os_open
-    return _stock_open(file, mode, buffering, encoding, errors, newline, closefd, opener)
+    opened = _stock_open(file, mode, buffering, encoding, errors, newline, closefd, opener)
+    if isinstance(opened, io.FileIO):
+        # Where it starts is noted now. A buffer asks for that by itself.
+        _channel(opened)
+    return opened
 
 
 def _channel(file: io.FileIO) -> Channel | None:
@@ -66,8 +72,12 @@ def _channel(file: io.FileIO) -> Channel | None:
         if _CLOSED in vars(file):
             raise ValueError("I/O operation on closed file")
         return channel(descriptor)
-    if file.mode[0] == "a" and type(file.name) is not int:
+    if descriptor <= LAST_STANDARD_STREAM or type(file.name) is int:
+        return None
+    if "a" in file.mode:
         table[descriptor] = Appending(descriptor, _stock.tell(file))
+    elif "+" in file.mode:
+        table[descriptor] = Updating(descriptor)
     return table.get(descriptor)
 
 

@@ -12,8 +12,8 @@ from _skillcell import descriptors, devices, errors, paths
 from _skillcell.patch import amend_type, replace_builtins
 from _skillcell.process import USER
 
-# The host sends the permission bits above these bits of the link count.
-_LINK_BITS = 32
+# The host sends the permission bits above these bits of the link count, of which CPython keeps 31.
+_LINK_BITS = 16
 _BLOCK = 4096
 _SECTOR = 512
 

@@ -45,6 +45,8 @@ def _getcwdb() -> bytes:
 
 def _chdir(path: Any) -> None:
     global _cwd_is_removed
+    if path == os.curdir:
+        return
     posix.chdir(checked(path))
     _cwd_is_removed = False
     posix.chdir(os.path.realpath(posix.getcwd()))
@@ -68,6 +70,14 @@ def _rename(
         source, target = checked(src, src_dir_fd), checked(dst, dst_dir_fd)
     except FileNotFoundError:
         raise errors.named("ENOENT", os.fspath(src), os.fspath(dst)) from None
+    for path, folder in ((source, src_dir_fd), (target, dst_dir_fd)):
+        # The host would work the dots out, and move the folder that they lead to.
+        if os.path.basename(os.fsdecode(path).rstrip("/")) in (os.curdir, os.pardir):
+            try:
+                posix.stat(path, dir_fd=folder)
+            except OSError:
+                break
+            raise errors.named("EBUSY", source, target)
     rest = _cwd_within(source) if src_dir_fd is None and dst_dir_fd is None else None
     new_cwd = None if rest is None else os.path.realpath(absolute(target)) + rest
     posix.rename(source, target, src_dir_fd=src_dir_fd, dst_dir_fd=dst_dir_fd)
@@ -81,6 +91,16 @@ def _rmdir(path: Any, *, dir_fd: int | None = None) -> None:
     is_cwd = dir_fd is None and _cwd_within(path) == ""
     posix.rmdir(path, dir_fd=dir_fd)
     _cwd_is_removed |= is_cwd
+
+
+def _truncate(path: Any, length: int) -> None:
+    if isinstance(path, int):
+        os.ftruncate(path, length)
+        return
+    path = checked(path)
+    # The C library opens the file to write, which fails in other ways.
+    posix.stat(path)
+    posix.truncate(path, length)
 
 
 def _checking(stock: Callable[..., object]) -> Callable[..., object]:
@@ -103,6 +123,6 @@ def _scandir(path: Any = None) -> Any:
 def install() -> None:
     replace_builtins(os, getcwd=_getcwd, getcwdb=_getcwdb, chdir=_chdir)
     replace_builtins(os, rename=_rename, replace=_rename, rmdir=_rmdir)
-    replace_builtins(os, listdir=_listdir, scandir=_scandir)
-    for name in ("remove", "unlink", "readlink", "truncate", "utime"):
+    replace_builtins(os, listdir=_listdir, scandir=_scandir, truncate=_truncate)
+    for name in ("remove", "unlink", "readlink", "utime"):
         replace_builtins(os, **{name: _checking(getattr(posix, name))})
