@@ -50,6 +50,12 @@ def test_reads_and_writes_share_one_position(python_cell: Cell) -> None:
     assert (printed(python_cell, source), file.read_text()) == (["b'a' 1 b'c' 1"], "a1c2e")
 
 
+def test_nothing_is_left_to_read_after_a_seek_to_the_end(python_cell: Cell) -> None:
+    python_cell.write("a", "x" * 500_000)
+    source = "file = open('a', 'rb'); print(file.read(1), file.seek(0, 2), len(file.read()))"
+    assert printed(python_cell, source) == ["b'x' 500000 0"]
+
+
 def test_a_safe_rewrite_keeps_the_mode(python_cell: Cell) -> None:
     modes = {"private": 0o600, "run.sh": 0o755}
     for name, bits in modes.items():

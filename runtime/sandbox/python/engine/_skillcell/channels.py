@@ -53,7 +53,11 @@ class Channel:
     def seek(self, offset: int, whence: int) -> int:
         if self.real <= LAST_STANDARD_STREAM and self._is_stream():
             raise errors.named("ESPIPE")
-        return posix.lseek(self.real, offset, whence)
+        position = posix.lseek(self.real, offset, whence)
+        if whence == os.SEEK_END:
+            # The C library does not count going to the end as a move.
+            self._start_at(position)
+        return position
 
     def status(self) -> os.stat_result:
         found = posix.fstat(self.real)

@@ -76,8 +76,9 @@ def _leave(descriptor: int) -> None:
 
 def release(descriptor: int) -> bool:
     """Close a descriptor in the table, and say whether the C library's can be closed too."""
+    left = channel(descriptor)
     _leave(descriptor)
-    if any(other and other.real == descriptor for other in table.values()):
+    if any(each and each.users and each.real == descriptor for each in (left, *table.values())):
         return False
     del table[descriptor]
     return True

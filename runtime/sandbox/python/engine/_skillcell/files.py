@@ -114,6 +114,8 @@ def _write(file: io.FileIO, data: Buffer, /) -> Any:
 
 def _seek(file: io.FileIO, offset: int, whence: int = os.SEEK_SET, /) -> Any:
     found = _channel(file)
+    if whence == os.SEEK_END:
+        found = channel(file.fileno())
     return found.seek(offset, whence) if found else _stock.seek(file, offset, whence)
 
 
