@@ -63,16 +63,21 @@ def _cwd_within(folder: str | bytes) -> str | None:
     return cwd.removeprefix(resolved) if f"{cwd}/".startswith(f"{resolved}/") else None
 
 
+def _last_name(path: str | bytes) -> str:
+    return os.path.basename(os.fsdecode(path).rstrip("/"))
+
+
 def _rename(
     src: Any, dst: Any, *, src_dir_fd: int | None = None, dst_dir_fd: int | None = None
 ) -> None:
+    global _cwd_is_removed
     try:
         source, target = checked(src, src_dir_fd), checked(dst, dst_dir_fd)
     except FileNotFoundError:
         raise errors.named("ENOENT", os.fspath(src), os.fspath(dst)) from None
     for path, folder in ((source, src_dir_fd), (target, dst_dir_fd)):
         # The host would work the dots out, and move the folder that they lead to.
-        if os.path.basename(os.fsdecode(path).rstrip("/")) in (os.curdir, os.pardir):
+        if _last_name(path) in (os.curdir, os.pardir):
             try:
                 posix.stat(path, dir_fd=folder)
             except OSError:
@@ -80,7 +85,9 @@ def _rename(
             raise errors.named("EBUSY", source, target)
     rest = _cwd_within(source) if src_dir_fd is None and dst_dir_fd is None else None
     new_cwd = None if rest is None else os.path.realpath(absolute(target)) + rest
+    replaces_cwd = rest is None and dst_dir_fd is None and _cwd_within(target) == ""
     posix.rename(source, target, src_dir_fd=src_dir_fd, dst_dir_fd=dst_dir_fd)
+    _cwd_is_removed |= replaces_cwd
     if new_cwd and not _cwd_is_removed:
         posix.chdir(new_cwd)
 
@@ -88,6 +95,9 @@ def _rename(
 def _rmdir(path: Any, *, dir_fd: int | None = None) -> None:
     global _cwd_is_removed
     path = checked(path, dir_fd)
+    if _last_name(path) == os.curdir:
+        posix.stat(path, dir_fd=dir_fd)
+        raise errors.named("EINVAL", path)
     is_cwd = dir_fd is None and _cwd_within(path) == ""
     posix.rmdir(path, dir_fd=dir_fd)
     _cwd_is_removed |= is_cwd
