@@ -115,3 +115,51 @@ def test_waiting_for_an_answer_spends_the_calls_time(python_cell: Cell, web: Web
     source = f"import requests; requests.get('{web.url}/never')"
     ran = script(python_cell, source, "--net", web.url, "--timeout", "500ms", "--json", code=125)
     assert ran.json["error"]["kind"] == "limit"
+
+
+@pytest.mark.parametrize(
+    ("request_", "reason"),
+    [
+        ("requests.get(url, verify=False)", "opts out"),
+        ("urlopen(url, context=ssl._create_unverified_context())", "opts out"),
+        ("requests.get(url, verify=__file__)", "its own certificate authority"),
+        ("urlopen(url, context=ssl.create_default_context(cafile=__file__))", "its own certificate authority"),
+        ("requests.get(url, cert=__file__)", "client certificate"),
+        ("requests.get(url, headers={'Host': 'other.test'})", "`Host` header"),
+        ("requests.get(url, proxies={'https': url.replace('https', 'http')})", "its own proxy"),
+    ],
+)
+def test_a_setting_that_the_host_cannot_follow_stops_the_run(python_cell: Cell, request_: str, reason: str) -> None:
+    source = f"import requests, ssl, sys\nfrom urllib.request import urlopen\nurl = sys.argv[1]\n{request_}"
+    with web_server(certificate(python_cell.user)) as secure:
+        assert reason in script(python_cell, source, "--net", secure.url, "--", secure.url, code=125).stderr
+        assert secure.seen == []
+
+
+def test_a_request_goes_though_its_answer_is_never_read(python_cell: Cell, web: Web) -> None:
+    source = """
+        import http.client, sys
+        closed, left = (http.client.HTTPConnection(sys.argv[1].removeprefix("http://")) for _ in range(2))
+        closed.request("POST", "/echo", b"a")
+        closed.close()
+        left.request("GET", "/hello")
+    """
+    script(python_cell, source, "--net", web.url, "--", web.url)
+    assert web.seen == [("/echo", None), ("/hello", None)]
+
+
+def test_a_slow_request_spends_only_its_own_threads_time(python_cell: Cell, web: Web) -> None:
+    source = """
+        import requests, signal, sys
+        from concurrent.futures import ThreadPoolExecutor, as_completed, wait
+        def get(seconds):
+            try: requests.get(sys.argv[1] + "/never", timeout=seconds)
+            except requests.Timeout: return seconds
+        with ThreadPoolExecutor(8) as pool:
+            print(len(list(as_completed([pool.submit(get, 0.2) for _ in range(8)], timeout=1.2))))
+            print(len(wait([pool.submit(get, 0.4)], timeout=0.1).done))
+        signal.signal(signal.SIGALRM, lambda *_: sys.exit(print("rang")))
+        signal.setitimer(signal.ITIMER_REAL, 0.1)
+        get(30)
+    """
+    assert script(python_cell, source, "--net", web.url, "--", web.url).stdout == "8\n0\nrang\n"

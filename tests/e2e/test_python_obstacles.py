@@ -52,9 +52,7 @@ def test_without_the_engine_exec_names_the_command(cell: Cell) -> None:
         ("os", "os.system('touch ran')", "cannot start `touch`: the sandbox has no subprocesses"),
         ("socket", "socket.socket()", "the sandbox has no sockets"),
         ("socket", "socket.socket(socket.AF_UNIX)", "the sandbox has no sockets"),
-        ("os", "os.kill(os.getpid(), 0)", "the sandbox has no other processes"),
-        ("ctypes", "ctypes.c_int(1)", "No module named 'ctypes': this part of the standard library cannot work"),
-        ("numpy as np", "np.zeros(3)", "No module named 'numpy': it is not built in"),
+        ("subprocess", "subprocess.call('touch ran', shell=True)", "cannot start `touch`"),
     ],
 )
 def test_it_fails_when_used_not_when_imported(python_cell: Cell, module: str, use: str, why: str) -> None:
@@ -63,14 +61,53 @@ def test_it_fails_when_used_not_when_imported(python_cell: Cell, module: str, us
     assert not (python_cell.project / "ran").exists()
 
 
-def test_a_guarded_import_takes_its_fallback(python_cell: Cell) -> None:
-    ran = script(python_cell, "try: import numpy\nexcept ImportError: print('fallback')")
-    assert (ran.stdout, ran.stderr) == ("fallback\n", "")
+@pytest.mark.parametrize(
+    ("module", "why"),
+    [("ctypes", "this part of the standard library cannot work"), ("pandas", "it is not built in")],
+)
+def test_a_missing_module_fails_at_its_import(python_cell: Cell, module: str, why: str) -> None:
+    ran = script(python_cell, f"import {module}\nprint('imported')", code=1)
+    assert ran.stdout == "" and f"ModuleNotFoundError: No module named '{module}': {why}" in ran.stderr
 
 
-def test_a_swallowed_refusal_is_still_said(python_cell: Cell) -> None:
-    ran = script(python_cell, "import subprocess\ntry: subprocess.run(['true'])\nexcept OSError: pass")
-    assert ran.stderr == "skillcell: cannot start `true`: the sandbox has no subprocesses\n"
+@pytest.mark.parametrize(
+    ("attempt", "named"),
+    [
+        ("import pandas.io", "pandas"),
+        ("importlib.import_module('scipy')", "scipy"),
+        ("assert importlib.util.find_spec('lxml') is None", "lxml"),
+        ("import lzma", "lzma"),
+        ("subprocess.run(['soffice', 'private'])", "soffice"),
+        ("subprocess.getoutput('KEY=private gitleaks detect')", "gitleaks"),
+        ("os.system('pandoc private')", "pandoc"),
+        ("assert shutil.which('ffmpeg') is None", "ffmpeg"),
+        ("socket.socket()", "socket"),
+    ],
+)
+def test_what_a_script_does_without_is_in_the_hints(python_cell: Cell, attempt: str, named: str) -> None:
+    source = f"import importlib.util, os, shutil, socket, subprocess\ntry: {attempt}\nexcept (ImportError, OSError): 0"
+    result = script(python_cell, source, "--json").json
+    [hint] = result["hints"]
+    assert named in hint and "private" not in hint and result["stderr"] == ""
+
+
+def test_what_a_library_does_without_is_no_hint(python_cell: Cell) -> None:
+    source = """
+        import platform, uuid, tabulate, xlsxwriter
+        platform.platform(), platform.processor(), uuid.uuid1()
+        try: import winreg
+        except ImportError: pass
+    """
+    assert not script(python_cell, source, "--json").json.get("hints")
+
+
+def test_a_variable_that_comes_too_late_stops_the_run(python_cell: Cell) -> None:
+    python_cell.env["PYTHONHASHSEED"] = "0"
+    assert "PYTHONHASHSEED" in script(python_cell, "print(hash('a'))", "--env", "PYTHONHASHSEED", code=125).stderr
+
+
+def test_the_compilers_warnings_are_shown(python_cell: Cell) -> None:
+    assert "SyntaxWarning" in script(python_cell, "print(1 is 1)").stderr
 
 
 @pytest.mark.parametrize(("file", "language"), [("scripts/setup.sh", "shell"), ("scripts/tool.js", "JavaScript")])
@@ -96,7 +133,10 @@ def test_inspect_and_activation_say_what_will_not_run(python_cell: Cell) -> None
 
 
 def test_inspect_does_not_warn_of_a_process_pool_which_runs(python_cell: Cell) -> None:
-    source = "from concurrent.futures import ProcessPoolExecutor\nprint(*ProcessPoolExecutor().map(abs, [-1]))"
+    source = """
+        from concurrent.futures import ProcessPoolExecutor
+        if __name__ == "__main__": print(*ProcessPoolExecutor().map(abs, [-1]))
+    """
     assert script(python_cell, source).stdout == "1\n"
     assert python_cell.run("inspect", "skills/demo", "--json").json["scripts"][0]["obstacle"] is None
 

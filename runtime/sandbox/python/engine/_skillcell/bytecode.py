@@ -19,7 +19,8 @@ _stock_get_code = SourceFileLoader.get_code
 
 def pack(path: str, source: bytes) -> bytes | None:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        # Code that draws a warning is left to the run, where the warning belongs.
+        with warnings.catch_warnings(action="error"):
             code = compile(source, path, "exec", dont_inherit=True)
             return marshal.dumps((code, patterns.precompile(ast.parse(source, path))))
     except Exception:

@@ -28,7 +28,7 @@ def _refuse_wal(connection: sqlite3.Connection) -> None:
     if header.startswith(b"SQLite format 3") and header[_VERSIONS] == _WAL:
         connection.close()
         why = f"{path} is in WAL mode, which the sandbox's SQLite lacks: use journal_mode=delete"
-        refusals.refuse(sqlite3.NotSupportedError(why))
+        refusals.stop(why)
 
 
 def _connect(*args: Any, **kwargs: Any) -> sqlite3.Connection:

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import http.client
 import io
+import math
 import re
 import socket
 import ssl
@@ -14,10 +15,12 @@ from componentize_py_types import Err, Ok
 from wit_world.imports import monotonic_clock, outgoing_handler, poll, streams
 from wit_world.imports import wasi_http_types as wasi
 
+from _skillcell import refusals, scheduler
 from _skillcell.streams import flush as flush_output
 
 # The most that `blocking-write-and-flush` takes.
 _CHUNK = 4096
+_LONGEST_WAIT = 1e9
 
 _METHODS: dict[str, wasi.Method] = {
     "GET": wasi.Method_Get(),
@@ -66,12 +69,17 @@ def _error(code: object, authority: str) -> OSError:
 
 
 def _wait(source: wasi.FutureIncomingResponse | streams.InputStream, timeout: float | None) -> None:
+    left = math.inf if timeout is None else max(timeout, 0)
     with source.subscribe() as ready:
-        if timeout is None:
-            ready.block()
-            return
-        with monotonic_clock.subscribe_duration(int(min(max(timeout, 0), 1e9) * 1e9)) as alarm:
-            if 0 not in poll.poll([ready, alarm]):
+        while True:
+            seconds = min(left, scheduler.time_to_alarm(), _LONGEST_WAIT)
+            with monotonic_clock.subscribe_duration(int(seconds * 1e9)) as timer:
+                is_ready = 0 in poll.poll([ready, timer])
+            scheduler.give_way()
+            if is_ready:
+                return
+            left -= seconds
+            if left <= 0:
                 raise TimeoutError("timed out")
 
 
@@ -116,8 +124,9 @@ def _head(response: wasi.IncomingResponse) -> bytes:
 class Exchange(io.RawIOBase):
     """Sends the request when it is first read, which is where `http.client` expects failures."""
 
-    def __init__(self, request: Request, timeout: float | None) -> None:
+    def __init__(self, request: Request, timeout: float | None, verifies: bool) -> None:
         self._request = request
+        self._verifies = verifies
         self._timeout = timeout
         self._resources = contextlib.ExitStack()
         self._head = b""
@@ -136,7 +145,12 @@ class Exchange(io.RawIOBase):
         outcome = future.get()
         assert isinstance(outcome, Ok), "a response that is ready can be taken once"
         if isinstance(outcome.value, Err):
-            raise _error(outcome.value.value, self._request.authority)
+            error = _error(outcome.value.value, self._request.authority)
+            if isinstance(error, ssl.SSLError) and not self._verifies:
+                refusals.stop(
+                    f"the host checks every certificate, though a request opts out: {error}"
+                )
+            raise error
         response = hold(outcome.value.value)
         self._head = _head(response)
         return hold(hold(response.consume()).stream())

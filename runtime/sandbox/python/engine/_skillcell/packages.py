@@ -23,7 +23,7 @@ COMPANIONS = frozenset({"chardet", "fontTools", "html5lib", "simplejson"})
 
 def _adapt_urllib3(module: ModuleType) -> None:
     for connection in (module.HTTPConnection, module.HTTPSConnection):
-        # The host checks every certificate, whatever the script asks for.
+        # The host checks every certificate.
         assign(connection, connect=transport.connect, is_verified=True)
 
 

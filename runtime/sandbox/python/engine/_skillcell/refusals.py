@@ -1,4 +1,4 @@
-"""Processes and sockets, which fail with a line that says why."""
+"""What a cell cannot do: errors that say why, hints that outlast them, and ending the run."""
 
 import errno
 import multiprocessing.process
@@ -8,74 +8,137 @@ import socket
 import subprocess
 import sys
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from _skillcell.layout import LIB, is_plumbing
+from wit_world.imports import system
+from wit_world.imports.system import MissingKind
+
+from _skillcell import streams
+from _skillcell.layout import LIB, PACKAGES, is_plumbing, is_shipped
 from _skillcell.patch import assign, returning
 
-# What the skill's code was refused. Scripts often swallow the error and carry on with less, so
-# `shutdown` names those that did not end the run.
-refused: dict[str, None] = {}
-
-_DIRECT = (f"{LIB}/subprocess.py", f"{LIB}/socket.py", "<frozen os>")
 _AF_UNIX = 3
 _NO_SOCKETS = "the sandbox has no sockets or name lookup: use urllib.request or requests"
+# These import on their caller's behalf.
+_IMPORTERS = (f"{LIB}/importlib/", f"{LIB}/pkgutil.py", "<frozen importlib", "<frozen runpy")
+# These try a program or a socket of their own accord, and do as well without.
+_PROBERS = (f"{LIB}/platform.py", f"{LIB}/uuid.py", f"{PACKAGES}/urllib3/")
+# `python3` acts on these as it starts, which the engine did when it was built.
+_START_UP_VARIABLES = (b"PYTHONHASHSEED", b"PYTHONOPTIMIZE", b"PYTHONWARNINGS", b"PYTHONDEVMODE")
+
+# Where the skill's pinned packages are, if it has any.
+pinned_folders: list[str] = []
 
 
-def refuse(error: Exception) -> NoReturn:
-    frame: FrameType | None = sys._getframe()
-    while frame and (is_plumbing(name := frame.f_code.co_filename) or name in _DIRECT):
+def stop(reason: str) -> NoReturn:
+    """End the run, because from here on it would differ from `python3`."""
+    streams.flush()
+    system.stop(reason)
+    raise AssertionError("the host does not return from `stop`")
+
+
+def check_variables() -> None:
+    variables = vars(os.environ)["_data"]
+    for name in _START_UP_VARIABLES:
+        if variables.get(name, b"") not in (b"", b"random"):
+            stop(f"{name.decode()} can have no effect in the sandbox: leave it out of the grant")
+
+
+def is_caller_shipped(frame: FrameType | None) -> bool:
+    """Whether the engine was called by a library, rather than by the skill's code."""
+    while frame and is_plumbing(frame.f_code.co_filename):
         frame = frame.f_back
-    # A library's own attempts, such as urllib3 testing for IPv6, are of no interest.
-    if frame and not frame.f_code.co_filename.startswith(("/python/", "<frozen ")):
-        refused[reason(error)] = None
-    raise error
+    return frame is None or is_shipped(frame.f_code.co_filename)
 
 
-def reason(error: BaseException) -> str:
-    return str(error.strerror if isinstance(error, OSError) else error)
+def _is_wanted_by_skill(kind: MissingKind) -> bool:
+    """Whether the skill's code asked, rather than a library that looks for something optional."""
+    is_import = kind in (MissingKind.PACKAGE, MissingKind.STANDARD_MODULE)
+    frame: FrameType | None = sys._getframe()
+    # The outermost frame is the engine's own, in the build as in a cell.
+    while frame and frame.f_back:
+        file = frame.f_code.co_filename
+        if not is_shipped(file):
+            return not (is_import and file.startswith(tuple(pinned_folders)))
+        if is_import and not is_plumbing(file) and not file.startswith(_IMPORTERS):
+            return False
+        if file.startswith(_PROBERS):
+            return False
+        frame = frame.f_back
+    return False
 
 
-def run_program(command: object = "", *_args: object, **_kwargs: object) -> NoReturn:
+def note(kind: MissingKind, name: str) -> None:
+    """Scripts often swallow an error and carry on with less, so the result's hints name it."""
+    if _is_wanted_by_skill(kind):
+        system.missing(kind, name.encode(errors="backslashreplace").decode())
+
+
+def _program_of(command: object) -> str:
     if isinstance(command, list | tuple) and command:
         command = command[0]
     text = os.fsdecode(command) if isinstance(command, str | bytes | os.PathLike) else ""
-    # The rest of a command line may be long, or private.
-    program = f"`{text.split()[0]}`" if text.strip() else "a process"
+    # The rest of a command line may be long, or private, as may the variables that it starts with.
+    return next((word for word in text.split() if "=" not in word), "sh")
+
+
+def run_program(command: object, *_args: object, **_kwargs: object) -> NoReturn:
+    program = _program_of(command)
+    note(MissingKind.PROGRAM, program)
     # The error of a program that is not installed, for which many scripts have a fallback.
-    why = f"cannot start {program}: the sandbox has no subprocesses"
-    refuse(FileNotFoundError(errno.ENOENT, why))
+    why = f"cannot start `{program}`: the sandbox has no subprocesses"
+    raise FileNotFoundError(errno.ENOENT, why)
 
 
-def _popen(_self: object, args: object, *_args: object, **_kwargs: object) -> NoReturn:
+def run_shell(command: object, *_args: object, **_kwargs: object) -> NoReturn:
+    program = _program_of(command)
+    note(MissingKind.PROGRAM, program)
+    # A shell's status 127 would go unread, and `FileNotFoundError` be taken for a missing file.
+    raise OSError(errno.ENOTSUP, f"cannot start `{program}`: the sandbox has no subprocesses")
+
+
+def _popen(_self: object, args: object, *_args: object, **options: object) -> NoReturn:
+    if options.get("shell"):
+        run_shell(args)
     run_program(args)
 
 
+def _which(cmd: Any, mode: int = 0, path: object = None) -> None:
+    # No program can run, and searching `PATH` for one would be a string of denials.
+    note(MissingKind.PROGRAM, os.fsdecode(cmd))
+
+
+def _copy_process(*_args: object) -> NoReturn:
+    run_shell(sys.executable)
+
+
 def _control_process(*_args: object, **_kwargs: object) -> NoReturn:
-    refuse(OSError(errno.ENOTSUP, "the sandbox has no other processes to signal or detach from"))
+    stop("the sandbox has no other processes to signal or detach from")
 
 
-def _use_socket(*_args: object, **_kwargs: object) -> NoReturn:
-    refuse(OSError(errno.ENOTSUP, _NO_SOCKETS))
+def use_socket(*_args: object, **_kwargs: object) -> NoReturn:
+    note(MissingKind.SOCKET, "socket")
+    raise OSError(errno.ENOTSUP, _NO_SOCKETS)
 
 
 def _look_up(*_args: object, **_kwargs: object) -> NoReturn:
-    refuse(socket.gaierror(socket.EAI_FAIL, _NO_SOCKETS))
+    note(MissingKind.SOCKET, "socket")
+    raise socket.gaierror(socket.EAI_FAIL, _NO_SOCKETS)
 
 
 def install() -> None:
     assign(subprocess.Popen, __init__=_popen)
-    assign(multiprocessing.process.BaseProcess, start=run_program)
-    for name in ("system", "popen", "fork", "forkpty", "execv", "execve", "execvp", "execvpe"):
+    assign(multiprocessing.process.BaseProcess, start=_copy_process)
+    assign(os, system=run_shell, popen=run_shell, fork=_copy_process, forkpty=_copy_process)
+    for name in ("execv", "execve", "execvp", "execvpe"):
         setattr(os, name, run_program)
-    assign(os, kill=_control_process, killpg=_control_process, setsid=_control_process)
-    # No program can run, and searching `PATH` for one would be a string of denials.
-    assign(shutil, which=returning(None))
+    assign(os, killpg=_control_process, setsid=_control_process)
+    assign(shutil, which=_which)
 
-    assign(socket.socket, __init__=_use_socket)
+    assign(socket.socket, __init__=use_socket)
     # So that asking for such a socket gets as far as the refusal.
     assign(socket, AF_UNIX=_AF_UNIX)
-    assign(socket, socketpair=_use_socket, gethostname=returning("localhost"))
+    assign(socket, socketpair=use_socket, gethostname=returning("localhost"))
     assign(socket, getfqdn=lambda name="": name or "localhost")
     for lookup in ("getaddrinfo", "getnameinfo", "gethostbyaddr", "gethostbyname"):
         setattr(socket, lookup, _look_up)

@@ -15,7 +15,7 @@ from wit_world import exports
 from wit_world.exports.runner import Program, Program_File, Program_Module
 from wit_world.imports import environment
 
-from _skillcell import bytecode, search, shutdown, streams
+from _skillcell import bytecode, refusals, search, shutdown, streams
 from _skillcell.layout import SKILL
 
 
@@ -25,6 +25,7 @@ class Runner(exports.Runner):
         main = sys.modules["__main__"] = ModuleType("__main__")
         vars(main)["__builtins__"] = builtins
         try:
+            refusals.check_variables()
             cwd = _enter()
             exec(_load(program, main, cwd), vars(main))
         except BaseException as error:

@@ -15,7 +15,7 @@ from importlib.machinery import (
 from types import ModuleType
 from typing import Any, SupportsIndex
 
-from _skillcell import packages
+from _skillcell import packages, refusals
 from _skillcell.layout import LIB, PACKAGES, SKILL
 from _skillcell.library import modules_in
 
@@ -56,6 +56,11 @@ class _SearchPath(list[str]):
             if folder not in before:
                 give_way_to(folder)
 
+    def __radd__(self, front: list[str], /) -> _SearchPath:
+        joined = _SearchPath(self)
+        joined[:0] = front
+        return joined
+
 
 def _forget(names: Iterable[str]) -> None:
     for name in names:
@@ -81,6 +86,7 @@ def give_way_to(folder: object) -> None:
 def _add_site(site: str) -> None:
     # Behind the standard library, as in a virtual environment: old backports must not replace it.
     sys.path.insert(sys.path.index(PACKAGES), site)
+    refusals.pinned_folders.append(site)
     pinned = {entry.removesuffix(".py") for entry in os.listdir(site)}
     if pinned & (_third_party.names | packages.COMPANIONS):
         # They hold references to one another, so all are imported afresh.
@@ -92,6 +98,8 @@ def start(first: str, *last: str) -> None:
     sys.path = _SearchPath(dict.fromkeys((first, LIB, PACKAGES, SKILL, *last)))
     if "SKILLCELL_SITE" in os.environ:
         _add_site(os.environ.pop("SKILLCELL_SITE"))
+    if "PYTHONPATH" in os.environ:
+        sys.path[1:1] = map(os.path.abspath, filter(None, os.environ["PYTHONPATH"].split(":")))
     give_way_to(first)
 
 

@@ -4,11 +4,11 @@ import atexit
 import contextlib
 import gc
 import io
-import os
-import sqlite3
 import sys
+import traceback
 
-from _skillcell import refusals, streams, threads
+from _skillcell import pausing, scheduler, streams, threads
+from _skillcell.layout import is_shipped
 
 _INTERRUPTED = 130
 _FLUSH_FAILED = 120
@@ -29,8 +29,6 @@ def _report(error: BaseException) -> int:
             print(error.code, file=sys.stderr)
         return 1
     streams.flush()
-    if refusals.refused and isinstance(error, OSError | ImportError | sqlite3.Error):
-        refusals.refused.pop(refusals.reason(error), None)
     try:
         sys.excepthook(type(error), error, error.__traceback__)
     except SystemExit as instead:
@@ -44,7 +42,8 @@ def _report(error: BaseException) -> int:
 def _layer(value: object) -> int:
     """Outermost first, since each writes into the next."""
     if not isinstance(value, io.IOBase):
-        return 0
+        code = getattr(type(value).__del__, "__code__", None)  # type: ignore[attr-defined]
+        return -1 if code and not is_shipped(code.co_filename) else 0
     if isinstance(value, io.TextIOWrapper):
         return 1
     return 3 if isinstance(value, (*_BUFFERS, io.RawIOBase)) else 2
@@ -59,32 +58,42 @@ def _finalise() -> None:
     kinds = {kind for kind in set(map(type, objects)) - _COMMON if hasattr(kind, "__del__")}
     if not kinds:
         return
-    _finalised.extend(value for value in reversed(objects) if type(value) in kinds)
-    for value in sorted(_finalised, key=_layer):
+    # A daemon thread stays where it is, and its `finally` blocks never run.
+    _finalised.extend(
+        each for each in objects if type(each) in kinds and not pausing.is_steps(each)
+    )
+    # The script's own go oldest first, as in `python3`. Of the rest, a newer may wrap an older.
+    own = [value for value in _finalised if _layer(value) < 0]
+    rest = [value for value in reversed(_finalised) if _layer(value) >= 0]
+    for value in own + sorted(rest, key=_layer):
         try:
             if not isinstance(value, io.IOBase) or (_layer(value) == 2 and value.writable()):
                 value.__del__()  # type: ignore[attr-defined]
             elif not value.closed:
                 # Closing could take a standard stream with it, and the host closes the rest.
                 value.flush()
-        except OSError as error:
-            _note(f"a file that was left open could not be written: {error}")
-        except BaseException:
-            continue
+        except BaseException as error:
+            if isinstance(error, OSError) or _layer(value) < 0:
+                _report_ignored(f"while finalizing {object.__repr__(value)}", error)
 
 
-def _note(message: str) -> None:
-    with contextlib.suppress(OSError):
-        os.write(2, f"skillcell: {message}\n".encode(errors="backslashreplace"))
+def _report_ignored(where: str, error: BaseException) -> None:
+    with contextlib.suppress(Exception):
+        print(f"Exception ignored {where}:", file=sys.stderr)
+        traceback.print_exception(error)
 
 
 def finish(ending: BaseException | None) -> int:
     code = 0 if ending is None else _report(ending)
-    threads.finish()
+    try:
+        threads.finish()
+        # An alarm that is overdue would have rung by now.
+        scheduler.give_way_if_due()
+    except BaseException as error:
+        _report_ignored("on threading shutdown", error)
     atexit._run_exitfuncs()
+    scheduler.freeze()
     _finalise()
     if not streams.flush():
         code = code or _FLUSH_FAILED
-    for reason in refusals.refused:
-        _note(reason)
     return code

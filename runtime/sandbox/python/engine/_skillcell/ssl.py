@@ -1,14 +1,13 @@
 """Takes the place of the standard `ssl`, which needs OpenSSL.
 
-The host does TLS and always verifies. So a context takes any setting and changes nothing, which
-lets scripts pass one to `urlopen`, and only using it on a socket fails.
+The host does TLS and always verifies. So a context only records its settings, which `transport`
+checks before a request, and using one on a socket fails.
 """
 
 import enum
-import errno
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
-from _skillcell.refusals import refuse
+from _skillcell.refusals import use_socket as _use
 
 # urllib3 refuses to be imported beside anything older.
 OPENSSL_VERSION = "OpenSSL 3.0.0 (a stand-in: the host does TLS)"
@@ -78,11 +77,6 @@ class SSLZeroReturnError(SSLError): ...
 CertificateError = SSLCertVerificationError
 
 
-def _use(*_args: object, **_kwargs: object) -> NoReturn:
-    why = "the sandbox has no TLS of its own: use urllib.request or requests"
-    refuse(SSLError(errno.ENOTSUP, why))
-
-
 def _ignore(*_args: object, **_kwargs: object) -> None:
     pass
 
@@ -106,20 +100,42 @@ class SSLContext:
     post_handshake_auth = None
     minimum_version = TLSVersion.TLSv1_2
     maximum_version = TLSVersion.MAXIMUM_SUPPORTED
+    _authorities: tuple[object, ...] = ()
+    _certificate: object = None
+    _ciphers = ""
 
     def __init__(self, protocol: int = PROTOCOL_TLS_CLIENT) -> None:
         self.protocol = protocol
 
-    load_default_certs = load_verify_locations = set_default_verify_paths = _ignore
-    set_alpn_protocols = set_ciphers = _ignore
-    load_cert_chain = wrap_bio = wrap_socket = _use
+    def load_verify_locations(
+        self, cafile: object = None, capath: object = None, cadata: object = None
+    ) -> None:
+        self._authorities += tuple(filter(None, (cafile, capath, cadata)))
+
+    def load_cert_chain(self, certfile: object, *_args: object, **_kwargs: object) -> None:
+        self._certificate = certfile
+
+    def set_ciphers(self, ciphers: str, /) -> None:
+        self._ciphers = ciphers
+
+    load_default_certs = set_default_verify_paths = set_alpn_protocols = _ignore
+    wrap_bio = wrap_socket = _use
 
 
-def create_default_context(*_args: object, **_kwargs: object) -> SSLContext:
-    return SSLContext()
+def create_default_context(purpose: object = None, **locations: object) -> SSLContext:
+    context = SSLContext()
+    context.load_verify_locations(**locations)
+    return context
 
 
-_create_default_https_context = _create_stdlib_context = create_default_context
-_create_unverified_context = create_default_context
+def _create_unverified_context(*_args: object, **_kwargs: object) -> SSLContext:
+    context = SSLContext()
+    context.check_hostname = False
+    context.verify_mode = CERT_NONE
+    return context
+
+
+_create_default_https_context = create_default_context
+_create_stdlib_context = _create_unverified_context
 get_default_verify_paths = DefaultVerifyPaths
 get_server_certificate = _use

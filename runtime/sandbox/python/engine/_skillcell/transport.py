@@ -4,6 +4,7 @@ The connection's socket is replaced by an object that takes one HTTP/1.1 request
 response. Everything above it, redirects and decompression included, is the stock code.
 """
 
+import contextlib
 import http.client
 import io
 import socket
@@ -12,7 +13,7 @@ import urllib.parse
 import urllib.request
 from typing import Any
 
-from _skillcell import exchange
+from _skillcell import exchange, refusals, tls
 from _skillcell.patch import assign, returning
 
 # These describe a connection, which is the host's business: it refuses them from a guest.
@@ -39,15 +40,33 @@ def _join_chunks(stream: io.BytesIO) -> bytes:
     return b"".join(chunks)
 
 
+def _spellings(scheme: str, authority: str) -> set[str]:
+    port = http.client.HTTPS_PORT if scheme == "https" else http.client.HTTP_PORT
+    name = authority.lower().removesuffix(f":{port}")
+    return {name, f"{name}:{port}"}
+
+
+def _is_whole(sent: bytes) -> bool:
+    stream = io.BytesIO(sent)
+    stream.readline()
+    message = http.client.parse_headers(stream)
+    if "transfer-encoding" in message:
+        return sent.endswith(b"\r\n0\r\n\r\n")
+    return len(stream.read()) >= int(message.get("content-length", 0))
+
+
 def _parse(sent: bytes, scheme: str, authority: str) -> exchange.Request:
     stream = io.BytesIO(sent)
     method, target, _ = stream.readline().decode("latin-1").split(" ")
     if target.startswith("http://"):
-        # Meant for a proxy. The host decides the route.
+        # Meant for a proxy.
+        _check_route()
         url = urllib.parse.urlsplit(target)
         scheme, authority = url.scheme, url.netloc
         target = (url.path or "/") + (f"?{url.query}" if url.query else "")
     message = http.client.parse_headers(stream)
+    if message.get("host", authority).lower() not in _spellings(scheme, authority):
+        refusals.stop("a request has a `Host` header unlike its URL, which the sandbox cannot send")
     headers = [
         (name, value.encode("latin-1"))
         for name, value in message.items()
@@ -63,7 +82,8 @@ def _parse(sent: bytes, scheme: str, authority: str) -> exchange.Request:
 
 
 class _Socket:
-    def __init__(self, scheme: str, authority: str, timeout: object) -> None:
+    def __init__(self, scheme: str, authority: str, timeout: object, verifies: bool) -> None:
+        self._verifies = verifies
         self._origin = scheme, authority
         self._sent: list[bytes] = []
         self.settimeout(timeout)
@@ -78,15 +98,33 @@ class _Socket:
         self._sent.append(bytes(data))
 
     def makefile(self, _mode: str) -> io.BufferedReader:
-        sent = b"".join(self._sent)
+        request = _parse(b"".join(self._sent), *self._origin)
         self._sent.clear()
-        return io.BufferedReader(exchange.Exchange(_parse(sent, *self._origin), self._timeout))
+        return io.BufferedReader(exchange.Exchange(request, self._timeout, self._verifies))
 
-    close = shutdown = setsockopt = returning(None)
+    def close(self) -> None:
+        # A request goes when its response is read, but must go even if that never is.
+        if self._sent and _is_whole(b"".join(self._sent)):
+            with self.makefile("rb") as response, contextlib.suppress(TimeoutError):
+                response.peek()
+        self._sent.clear()
+
+    __del__ = close
+    shutdown = setsockopt = returning(None)
+
+
+def _check_route() -> None:
+    # A proxy in the environment is the host's too, and it decides the route.
+    if not urllib.request.getproxies().keys() - {"no"}:
+        refusals.stop("a request names its own proxy, and the sandbox cannot use one")
 
 
 def connect(connection: Any) -> None:
     scheme = "https" if connection.default_port == http.client.HTTPS_PORT else "http"
+    if connection._tunnel_host:
+        _check_route()
+    if scheme == "https":
+        tls.check(connection)
     host = connection._tunnel_host or connection.host
     port = connection._tunnel_port if connection._tunnel_host else connection.port
     if not host.isascii():
@@ -94,7 +132,7 @@ def connect(connection: Any) -> None:
     if ":" in host and not host.startswith("["):
         host = f"[{host}]"
     authority = host if port in (None, connection.default_port) else f"{host}:{port}"
-    connection.sock = _Socket(scheme, authority, connection.timeout)
+    connection.sock = _Socket(scheme, authority, connection.timeout, tls.verifies(connection))
 
 
 def _open(*args: Any, **kwargs: Any) -> http.client.HTTPResponse:
