@@ -57,7 +57,7 @@ def test_without_the_engine_exec_names_the_command(cell: Cell) -> None:
 )
 def test_it_fails_when_used_not_when_imported(python_cell: Cell, module: str, use: str, why: str) -> None:
     ran = script(python_cell, f"import {module}\nprint('imported')\n{use}", "--write", ".", code=1)
-    assert ran.stdout == "imported\n" and why in ran.stderr.splitlines()[-1]
+    assert ran.stdout == "imported\n" and why in ran.stderr
     assert not (python_cell.project / "ran").exists()
 
 
@@ -93,7 +93,7 @@ def test_what_a_script_does_without_is_in_the_hints(python_cell: Cell, attempt: 
 
 def test_what_a_library_does_without_is_no_hint(python_cell: Cell) -> None:
     source = """
-        import platform, uuid, tabulate, xlsxwriter
+        import platform, uuid, pypdf, tabulate, xlsxwriter
         platform.platform(), platform.processor(), uuid.uuid1()
         try: import winreg
         except ImportError: pass

@@ -289,6 +289,7 @@ STOPPED = {
         signal.alarm(0)
     """,
     "starts another pool": "print(multiprocessing.Pool(1).map(abs, [1]))",
+    "worker exited": "if __name__ == '__main__': ProcessPoolExecutor().submit(os._exit, 0).result()",
     "cannot fork": "multiprocessing.get_context('fork').Pool()",
     "no other processes": "os.kill(os.getpid() + 1, 0)",
 }

@@ -24,7 +24,8 @@ def _look_for(
     spec: ModuleSpec | None = _stock_find_spec(name, path, target)
     if spec is None and path is None and name not in _WINDOWS_ONLY:
         standard = name in sys.stdlib_module_names
-        refusals.note(MissingKind.STANDARD_MODULE if standard else MissingKind.PACKAGE, name)
+        kind = MissingKind.STANDARD_MODULE if standard else MissingKind.PACKAGE
+        refusals.note_search(kind, name)
     return spec
 
 

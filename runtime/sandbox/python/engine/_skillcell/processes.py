@@ -10,6 +10,7 @@ import multiprocessing.process
 import os
 import runpy
 import sys
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
@@ -21,7 +22,7 @@ _MAIN = ("__main__", "__mp_main__")
 # Library modules that scripts configure as a whole.
 _CONFIGURED = ("logging", "random")
 
-_parent_pid = os.getpid
+_of_parent: dict[str, Callable[..., int]] = {}
 _stock_register = atexit.register
 _numbers = itertools.count(1)
 _shared: set[str] = set()
@@ -122,7 +123,13 @@ def import_main(original: ModuleType) -> None:
 
 
 def _getpid() -> int:
-    return _parent_pid() + _active.number
+    return _of_parent["getpid"]() + _active.number
+
+
+def _exit(status: int) -> None:
+    if _active is not parent:
+        refusals.stop(f"a pool's worker exited with status {status}")
+    _of_parent["exit"](status)
 
 
 def _register(function: Any, /, *args: object, **kwargs: object) -> Any:
@@ -131,7 +138,7 @@ def _register(function: Any, /, *args: object, **kwargs: object) -> Any:
 
 
 def install() -> None:
-    global _parent_pid
-    _parent_pid = os.getpid
-    assign(os, getpid=staticmethod(_getpid))
+    # By now these are the engine's own.
+    _of_parent.update(getpid=os.getpid, exit=os._exit)
+    assign(os, getpid=staticmethod(_getpid), _exit=staticmethod(_exit))
     assign(atexit, register=_register)

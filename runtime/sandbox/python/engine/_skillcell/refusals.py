@@ -1,12 +1,14 @@
 """What a cell cannot do: errors that say why, hints that outlast them, and ending the run."""
 
 import errno
+import itertools
 import multiprocessing.process
 import os
 import shutil
 import socket
 import subprocess
 import sys
+from collections.abc import Iterator
 from types import FrameType
 from typing import Any, NoReturn
 
@@ -14,7 +16,7 @@ from wit_world.imports import system
 from wit_world.imports.system import MissingKind
 
 from _skillcell import streams
-from _skillcell.layout import LIB, PACKAGES, is_plumbing, is_shipped
+from _skillcell.layout import ENGINE, LIB, PACKAGES, is_plumbing, is_shipped
 from _skillcell.patch import assign, returning
 
 _AF_UNIX = 3
@@ -28,6 +30,8 @@ _START_UP_VARIABLES = (b"PYTHONHASHSEED", b"PYTHONOPTIMIZE", b"PYTHONWARNINGS", 
 
 # Where the skill's pinned packages are, if it has any.
 pinned_folders: list[str] = []
+# The build has none to tell.
+_has_host = False
 
 
 def stop(reason: str) -> NoReturn:
@@ -37,41 +41,46 @@ def stop(reason: str) -> NoReturn:
     raise AssertionError("the host does not return from `stop`")
 
 
-def check_variables() -> None:
+def start() -> None:
+    """A run begins."""
+    global _has_host
+    _has_host = True
     variables = vars(os.environ)["_data"]
     for name in _START_UP_VARIABLES:
         if variables.get(name, b"") not in (b"", b"random"):
             stop(f"{name.decode()} can have no effect in the sandbox: leave it out of the grant")
 
 
-def is_caller_shipped(frame: FrameType | None) -> bool:
+def is_caller_shipped() -> bool:
     """Whether the engine was called by a library, rather than by the skill's code."""
-    while frame and is_plumbing(frame.f_code.co_filename):
-        frame = frame.f_back
-    return frame is None or is_shipped(frame.f_code.co_filename)
+    return is_shipped(next(_callers(), ENGINE))
 
 
-def _is_wanted_by_skill(kind: MissingKind) -> bool:
-    """Whether the skill's code asked, rather than a library that looks for something optional."""
-    is_import = kind in (MissingKind.PACKAGE, MissingKind.STANDARD_MODULE)
+def _callers() -> Iterator[str]:
+    """The files of the calls that led here, innermost first."""
     frame: FrameType | None = sys._getframe()
-    # The outermost frame is the engine's own, in the build as in a cell.
-    while frame and frame.f_back:
-        file = frame.f_code.co_filename
-        if not is_shipped(file):
-            return not (is_import and file.startswith(tuple(pinned_folders)))
-        if is_import and not is_plumbing(file) and not file.startswith(_IMPORTERS):
-            return False
-        if file.startswith(_PROBERS):
-            return False
+    while frame:
+        if not is_plumbing(frame.f_code.co_filename):
+            yield frame.f_code.co_filename
         frame = frame.f_back
-    return False
 
 
-def note(kind: MissingKind, name: str) -> None:
+def _tell_host(kind: MissingKind, name: str) -> None:
     """Scripts often swallow an error and carry on with less, so the result's hints name it."""
-    if _is_wanted_by_skill(kind):
+    if _has_host:
         system.missing(kind, name.encode(errors="backslashreplace").decode())
+
+
+def note_search(kind: MissingKind, name: str) -> None:
+    """Libraries look for much that is optional, so only the skill's own searches count."""
+    caller = next((file for file in _callers() if not file.startswith(_IMPORTERS)), None)
+    if caller and not is_shipped(caller) and not caller.startswith(tuple(pinned_folders)):
+        _tell_host(kind, name)
+
+
+def _note_use(kind: MissingKind, name: str) -> None:
+    if not any(file.startswith(_PROBERS) for file in itertools.takewhile(is_shipped, _callers())):
+        _tell_host(kind, name)
 
 
 def _program_of(command: object) -> str:
@@ -84,7 +93,7 @@ def _program_of(command: object) -> str:
 
 def run_program(command: object, *_args: object, **_kwargs: object) -> NoReturn:
     program = _program_of(command)
-    note(MissingKind.PROGRAM, program)
+    _note_use(MissingKind.PROGRAM, program)
     # The error of a program that is not installed, for which many scripts have a fallback.
     why = f"cannot start `{program}`: the sandbox has no subprocesses"
     raise FileNotFoundError(errno.ENOENT, why)
@@ -92,7 +101,7 @@ def run_program(command: object, *_args: object, **_kwargs: object) -> NoReturn:
 
 def run_shell(command: object, *_args: object, **_kwargs: object) -> NoReturn:
     program = _program_of(command)
-    note(MissingKind.PROGRAM, program)
+    _note_use(MissingKind.PROGRAM, program)
     # A shell's status 127 would go unread, and `FileNotFoundError` be taken for a missing file.
     raise OSError(errno.ENOTSUP, f"cannot start `{program}`: the sandbox has no subprocesses")
 
@@ -105,7 +114,7 @@ def _popen(_self: object, args: object, *_args: object, **options: object) -> No
 
 def _which(cmd: Any, mode: int = 0, path: object = None) -> None:
     # No program can run, and searching `PATH` for one would be a string of denials.
-    note(MissingKind.PROGRAM, os.fsdecode(cmd))
+    note_search(MissingKind.PROGRAM, os.fsdecode(cmd))
 
 
 def _copy_process(*_args: object) -> NoReturn:
@@ -117,12 +126,12 @@ def _control_process(*_args: object, **_kwargs: object) -> NoReturn:
 
 
 def use_socket(*_args: object, **_kwargs: object) -> NoReturn:
-    note(MissingKind.SOCKET, "socket")
+    _note_use(MissingKind.SOCKET, "socket")
     raise OSError(errno.ENOTSUP, _NO_SOCKETS)
 
 
 def _look_up(*_args: object, **_kwargs: object) -> NoReturn:
-    note(MissingKind.SOCKET, "socket")
+    _note_use(MissingKind.SOCKET, "socket")
     raise socket.gaierror(socket.EAI_FAIL, _NO_SOCKETS)
 
 

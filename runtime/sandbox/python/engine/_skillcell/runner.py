@@ -25,7 +25,7 @@ class Runner(exports.Runner):
         main = sys.modules["__main__"] = ModuleType("__main__")
         vars(main)["__builtins__"] = builtins
         try:
-            refusals.check_variables()
+            refusals.start()
             cwd = _enter()
             exec(_load(program, main, cwd), vars(main))
         except BaseException as error:

@@ -9,7 +9,6 @@ import _thread
 import asyncio
 import itertools
 import math
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -249,7 +248,7 @@ def give_way_if_due() -> None:
 
 
 def sleep(seconds: float) -> None:
-    if current is not main and refusals.is_caller_shipped(sys._getframe()):
+    if current is not main and refusals.is_caller_shipped():
         # A library's pause before it tries again shows nothing to other threads.
         _stock_sleep(seconds)
         give_way()

@@ -120,7 +120,7 @@ def _rewrite_ahead() -> None:
 def install() -> None:
     scheduler.install()
     assign(threading.main_thread(), _os_thread_handle=_Handle(scheduler.main.ident))
-    # An import is never paused, so it keeps the stock locks, which are faster.
+    # Importing keeps the stock locks, which are faster and cannot wait through the scheduler.
     assign(importlib._bootstrap, _thread=SimpleNamespace(**vars(_thread)))
     assign(_thread, get_ident=_get_ident, allocate_lock=locks.Lock, LockType=locks.Lock)
     assign(_thread, start_new_thread=_start_new_thread)
