@@ -15,6 +15,7 @@ from typing import Any
 
 from _skillcell import exchange, refusals, tls
 from _skillcell.patch import assign, returning
+from _skillcell.wasi_http import Request
 
 # These describe a connection, which is the host's business: it refuses them from a guest.
 _HOP_BY_HOP = frozenset(
@@ -55,7 +56,7 @@ def _is_whole(sent: bytes) -> bool:
     return len(stream.read()) >= int(message.get("content-length", 0))
 
 
-def _parse(sent: bytes, scheme: str, authority: str) -> exchange.Request:
+def _parse(sent: bytes, scheme: str, authority: str) -> Request:
     stream = io.BytesIO(sent)
     method, target, _ = stream.readline().decode("latin-1").split(" ")
     if target.startswith("http://"):
@@ -78,7 +79,7 @@ def _parse(sent: bytes, scheme: str, authority: str) -> exchange.Request:
             headers.append(("content-length", b"%d" % len(body)))
     else:
         body = stream.read()
-    return exchange.Request(method, scheme, authority, target, headers, body)
+    return Request(method, scheme, authority, target, headers, body)
 
 
 class _Socket:
@@ -100,7 +101,7 @@ class _Socket:
     def makefile(self, _mode: str) -> io.BufferedReader:
         request = _parse(b"".join(self._sent), *self._origin)
         self._sent.clear()
-        return io.BufferedReader(exchange.Exchange(request, self._timeout, self._verifies))
+        return io.BufferedReader(exchange.Response(request, self._timeout, self._verifies))
 
     def close(self) -> None:
         # A request goes when its response is read, but must go even if that never is.

@@ -1,0 +1,1 @@
+../../../../../guest-skills/sdk-python/skillcell/_wasi_http.py
