@@ -58,7 +58,8 @@ impl Cell {
     fn stat_for_guest(&self, stat: &Stat) -> DescriptorStat {
         let mut shown = wasi_stat(stat);
         if self.posix.is_some() {
-            shown.link_count |= u64::from(stat.mode) << 32;
+            // CPython keeps only 32 bits of the count.
+            shown.link_count = shown.link_count.min(0xFFFF) | u64::from(stat.mode) << 16;
         }
         shown
     }

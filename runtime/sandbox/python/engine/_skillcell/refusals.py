@@ -1,81 +1,146 @@
-"""Processes and sockets, which fail with a line that says why."""
+"""What a cell cannot do: errors that say why, hints that outlast them, and ending the run."""
 
 import errno
+import itertools
 import multiprocessing.process
 import os
 import shutil
 import socket
 import subprocess
 import sys
+from collections.abc import Iterator
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from _skillcell.layout import LIB, is_plumbing
+from wit_world.imports import system
+from wit_world.imports.system import MissingKind
+
+from _skillcell.layout import ENGINE, LIB, PACKAGES, is_plumbing, is_shipped
 from _skillcell.patch import assign, returning
+from _skillcell.stopping import stop
 
-# What the skill's code was refused. Scripts often swallow the error and carry on with less, so
-# `shutdown` names those that did not end the run.
-refused: dict[str, None] = {}
-
-_DIRECT = (f"{LIB}/subprocess.py", f"{LIB}/socket.py", "<frozen os>")
 _AF_UNIX = 3
 _NO_SOCKETS = "the sandbox has no sockets or name lookup: use urllib.request or requests"
+# These import on their caller's behalf.
+_IMPORTERS = (f"{LIB}/importlib/", f"{LIB}/pkgutil.py", "<frozen importlib", "<frozen runpy")
+# These try a program or a socket of their own accord, and do as well without.
+_PROBERS = (f"{LIB}/platform.py", f"{LIB}/uuid.py", f"{PACKAGES}/urllib3/")
+# `python3` acts on these as it starts, which the engine did when it was built.
+_START_UP_VARIABLES = (b"PYTHONHASHSEED", b"PYTHONOPTIMIZE", b"PYTHONWARNINGS", b"PYTHONDEVMODE")
+
+# Where the skill's pinned packages are, if it has any.
+pinned_folders: list[str] = []
+# The build has none to tell.
+_has_host = False
 
 
-def refuse(error: Exception) -> NoReturn:
+def start() -> None:
+    """A run begins."""
+    global _has_host
+    _has_host = True
+    variables = vars(os.environ)["_data"]
+    for name in _START_UP_VARIABLES:
+        if variables.get(name, b"") not in (b"", b"random"):
+            stop(f"{name.decode()} can have no effect in the sandbox: leave it out of the grant")
+
+
+def is_caller_shipped() -> bool:
+    """Whether the engine was called by a library, rather than by the skill's code."""
+    return is_shipped(next(_callers(), ENGINE))
+
+
+def _callers() -> Iterator[str]:
+    """The files of the calls that led here, innermost first."""
     frame: FrameType | None = sys._getframe()
-    while frame and (is_plumbing(name := frame.f_code.co_filename) or name in _DIRECT):
+    while frame:
+        if not is_plumbing(frame.f_code.co_filename):
+            yield frame.f_code.co_filename
         frame = frame.f_back
-    # A library's own attempts, such as urllib3 testing for IPv6, are of no interest.
-    if frame and not frame.f_code.co_filename.startswith(("/python/", "<frozen ")):
-        refused[reason(error)] = None
-    raise error
 
 
-def reason(error: BaseException) -> str:
-    return str(error.strerror if isinstance(error, OSError) else error)
+def _tell_host(kind: MissingKind, name: str) -> None:
+    """Scripts often swallow an error and carry on with less, so the result's hints name it."""
+    if _has_host:
+        system.missing(kind, name.encode(errors="backslashreplace").decode())
 
 
-def run_program(command: object = "", *_args: object, **_kwargs: object) -> NoReturn:
+def note_search(kind: MissingKind, name: str) -> None:
+    """Libraries look for much that is optional, so only the skill's own searches count."""
+    caller = next((file for file in _callers() if not file.startswith(_IMPORTERS)), None)
+    if caller and not is_shipped(caller) and not caller.startswith(tuple(pinned_folders)):
+        _tell_host(kind, name)
+
+
+def _note_use(kind: MissingKind, name: str) -> None:
+    if not any(file.startswith(_PROBERS) for file in itertools.takewhile(is_shipped, _callers())):
+        _tell_host(kind, name)
+
+
+def _program_of(command: object) -> str:
     if isinstance(command, list | tuple) and command:
         command = command[0]
     text = os.fsdecode(command) if isinstance(command, str | bytes | os.PathLike) else ""
-    # The rest of a command line may be long, or private.
-    program = f"`{text.split()[0]}`" if text.strip() else "a process"
+    # The rest of a command line may be long, or private, as may the variables that it starts with.
+    return next((word for word in text.split() if "=" not in word), "sh")
+
+
+def run_program(command: object, *_args: object, **_kwargs: object) -> NoReturn:
+    program = _program_of(command)
+    _note_use(MissingKind.PROGRAM, program)
     # The error of a program that is not installed, for which many scripts have a fallback.
-    why = f"cannot start {program}: the sandbox has no subprocesses"
-    refuse(FileNotFoundError(errno.ENOENT, why))
+    why = f"cannot start `{program}`: the sandbox has no subprocesses"
+    raise FileNotFoundError(errno.ENOENT, why)
 
 
-def _popen(_self: object, args: object, *_args: object, **_kwargs: object) -> NoReturn:
+def run_shell(command: object, *_args: object, **_kwargs: object) -> NoReturn:
+    program = _program_of(command)
+    _note_use(MissingKind.PROGRAM, program)
+    # A shell's status 127 would go unread, and `FileNotFoundError` be taken for a missing file.
+    raise OSError(errno.ENOTSUP, f"cannot start `{program}`: the sandbox has no subprocesses")
+
+
+def _popen(_self: object, args: object, *_args: object, **options: object) -> NoReturn:
+    if options.get("shell"):
+        run_shell(args)
     run_program(args)
 
 
+def _which(cmd: Any, mode: int = 0, path: object = None) -> None:
+    # No program can run, and searching `PATH` for one would be a string of denials.
+    note_search(MissingKind.PROGRAM, os.fsdecode(cmd))
+
+
+def _copy_process(*_args: object) -> NoReturn:
+    run_shell(sys.executable)
+
+
 def _control_process(*_args: object, **_kwargs: object) -> NoReturn:
-    refuse(OSError(errno.ENOTSUP, "the sandbox has no other processes to signal or detach from"))
+    stop("the sandbox has no other processes to signal or detach from")
 
 
-def _use_socket(*_args: object, **_kwargs: object) -> NoReturn:
-    refuse(OSError(errno.ENOTSUP, _NO_SOCKETS))
+def use_socket(*_args: object, **_kwargs: object) -> NoReturn:
+    _note_use(MissingKind.SOCKET, "socket")
+    raise OSError(errno.ENOTSUP, _NO_SOCKETS)
 
 
 def _look_up(*_args: object, **_kwargs: object) -> NoReturn:
-    refuse(socket.gaierror(socket.EAI_FAIL, _NO_SOCKETS))
+    _note_use(MissingKind.SOCKET, "socket")
+    raise socket.gaierror(socket.EAI_FAIL, _NO_SOCKETS)
 
 
 def install() -> None:
     assign(subprocess.Popen, __init__=_popen)
-    assign(multiprocessing.process.BaseProcess, start=run_program)
-    for name in ("system", "popen", "fork", "forkpty", "execv", "execve", "execvp", "execvpe"):
+    assign(multiprocessing.process.BaseProcess, start=_copy_process)
+    assign(os, system=run_shell, popen=run_shell, fork=_copy_process, forkpty=_copy_process)
+    for name in ("execv", "execve", "execvp", "execvpe"):
         setattr(os, name, run_program)
-    assign(os, kill=_control_process, killpg=_control_process, setsid=_control_process)
-    # No program can run, and searching `PATH` for one would be a string of denials.
-    assign(shutil, which=returning(None))
+    assign(os, killpg=_control_process, setsid=_control_process)
+    assign(shutil, which=_which)
 
-    assign(socket.socket, __init__=_use_socket)
+    assign(socket.socket, __init__=use_socket)
     # So that asking for such a socket gets as far as the refusal.
     assign(socket, AF_UNIX=_AF_UNIX)
-    assign(socket, socketpair=_use_socket, gethostname=returning("localhost"))
+    assign(socket, socketpair=use_socket, gethostname=returning("localhost"))
     assign(socket, getfqdn=lambda name="": name or "localhost")
     for lookup in ("getaddrinfo", "getnameinfo", "gethostbyaddr", "gethostbyname"):
         setattr(socket, lookup, _look_up)
