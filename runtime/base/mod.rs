@@ -1,5 +1,7 @@
 //! What every other folder needs: errors, safe text, bounded YAML and link-free file access.
 
+#[cfg(feature = "install")]
+pub(crate) mod diff;
 pub(crate) mod digest;
 pub(crate) mod disk;
 pub(crate) mod embedded;

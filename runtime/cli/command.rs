@@ -5,8 +5,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::{
     ExecOutcome, Result,
     cli::{
-        allow, common::Common, conformance, connect, exec, gateway, install, log, output, reading, revoke, run, serve,
-        setup, tools, trusting, workflow, writing,
+        allow, changes, common::Common, conformance, connect, exec, gateway, install, log, output, reading, revoke,
+        run, serve, setup, tools, trusting, workflow, writing,
     },
 };
 
@@ -88,6 +88,10 @@ commands! {
     Disable(trusting::Switch<false>) = "disable csv-json",
     /// Show the audit log
     Log(log::Log) = "log --denied",
+    /// Show what a call did to files
+    Changes(changes::Show) = "changes",
+    /// Put back what a call did to files
+    Undo(changes::Undo) = "undo",
     /// Start a skill that works as it is
     New(writing::New) = "new word-count --lang rust",
     /// Compile your skill's component and write its tools.json

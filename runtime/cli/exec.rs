@@ -1,9 +1,12 @@
-use std::io::{self, IsTerminal};
+use std::{
+    borrow::Cow,
+    io::{self, IsTerminal},
+};
 
-use serde_json::json;
+use serde::Serialize;
 
 use crate::{
-    Audience, ExecInput, ExecOutcome, ExecOutput, ExecProgram, Result,
+    Audience, Changes, Denial, Error, ExecInput, ExecOutcome, ExecOutput, ExecProgram, Result,
     cli::{
         common::{Common, block_on, session},
         output,
@@ -36,15 +39,9 @@ impl Exec {
     pub fn run(self, common: &Common) -> Result<u8> {
         let outcome = self.outcome(common).unwrap_or_else(ExecOutcome::failed);
         if common.json {
-            let ExecOutcome { exit_code, error, denials, hints, .. } = &outcome;
-            let [stdout, stderr] = [&outcome.stdout, &outcome.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-            output::json(
-                &json!({"exit_code": exit_code, "stdout": stdout, "stderr": stderr, "error": error, "denials": denials, "hints": hints}),
-            )?;
+            output::json(&Report::of(&outcome))?;
         } else {
-            output::denials(&outcome.denials, outcome.error.as_ref());
-            outcome.hints.iter().for_each(|hint| output::note("hint", hint));
-            outcome.error.as_ref().map(output::error);
+            print_notes(&outcome);
         }
         Ok(outcome.exit_code as u8)
     }
@@ -61,5 +58,47 @@ impl Exec {
             exec.unbuffered = io::stdout().is_terminal();
         }
         block_on(&host, session(&host, Audience::Operator).exec(exec))
+    }
+}
+
+/// The output of `--json`.
+#[derive(Serialize)]
+struct Report<'a> {
+    exit_code: i32,
+    stdout: Cow<'a, str>,
+    stderr: Cow<'a, str>,
+    error: &'a Option<Error>,
+    denials: &'a [Denial],
+    hints: &'a [String],
+    #[serde(flatten)]
+    changes: &'a Changes,
+}
+
+impl<'a> Report<'a> {
+    fn of(outcome: &'a ExecOutcome) -> Self {
+        Self {
+            exit_code: outcome.exit_code,
+            stdout: String::from_utf8_lossy(&outcome.stdout),
+            stderr: String::from_utf8_lossy(&outcome.stderr),
+            error: &outcome.error,
+            denials: &outcome.denials,
+            hints: &outcome.hints,
+            changes: &outcome.changes,
+        }
+    }
+}
+
+fn print_notes(outcome: &ExecOutcome) {
+    output::changes(&outcome.changes);
+    output::denials(&outcome.denials, outcome.error.as_ref());
+    // In a pipeline or a log, a run that went well is as quiet as the real program.
+    let is_quiet = outcome.exit_code == 0 && !io::stderr().is_terminal();
+    for hint in &outcome.hints {
+        if !(is_quiet && outcome.minor_hints.contains(hint)) {
+            output::note("hint", hint);
+        }
+    }
+    if let Some(error) = &outcome.error {
+        output::error(error);
     }
 }

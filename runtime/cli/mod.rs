@@ -1,6 +1,7 @@
 //! The `skillcell` command: parse, call the façade, render.
 
 mod allow;
+mod changes;
 mod command;
 mod common;
 mod conformance;

@@ -4,7 +4,9 @@ use std::io::{self, IsTerminal, Write};
 
 use serde::Serialize;
 
-use crate::{Denial, Error, ErrorKind, Result, base::text};
+use crate::{Changes, Denial, Error, ErrorKind, Result, base::text};
+
+const MAX_CHANGES: usize = 20;
 
 /// A result. Piped, it is untouched.
 pub(super) fn data(text: &str) -> Result<u8> {
@@ -84,6 +86,19 @@ pub(super) fn denials(denials: &[Denial], error: Option<&Error>) {
             },
         );
         note("hint", &denial.hint);
+    }
+}
+
+/// What a call did to files, and how to take that back.
+pub(super) fn changes(changes: &Changes) {
+    for line in changes.lines(MAX_CHANGES) {
+        note("changed", &text::one_line(&line));
+    }
+    if let Some(id) = &changes.id {
+        note(
+            "hint",
+            &format!("`skillcell changes {id}` shows the difference, and `skillcell undo {id}` takes it back"),
+        );
     }
 }
 

@@ -82,6 +82,7 @@ pub(super) fn notes(common: &Common, outcome: &Outcome) {
             &format!("{} ({}): {}", step.tool, step.workflow, text::shorten(&step.data.to_string(), 1000)),
         );
     }
+    output::changes(&outcome.changes);
     outcome.suggestions.iter().for_each(|suggestion| output::note("hint", suggestion));
     output::denials(&outcome.denials, outcome.error.as_ref());
 }

@@ -69,6 +69,9 @@ pub struct ExecOutcome {
     /// Likely causes of a failure, what the program wanted and the sandbox lacks, and what was lost with the cell.
     pub hints: Vec<String>,
     pub changes: Changes,
+    /// Those of the hints that most likely ask nothing of the user.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub(crate) minor_hints: Vec<String>,
 }
 
 impl ExecOutcome {

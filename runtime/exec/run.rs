@@ -54,13 +54,14 @@ impl Runner<'_> {
             Err(Failure::Exited(code)) => (code, None),
             Err(Failure::Stopped(error)) => (ExecOutcome::OWN_FAILURE, Some(error)),
         };
-        let Outcome { denials, suggestions, changes, .. } = self.caller.finish(Ok(serde_json::Value::Null));
+        let Outcome { denials, suggestions, minor_suggestions, changes, .. } =
+            self.caller.finish(Ok(serde_json::Value::Null));
         if exit_code == 0 {
             hints.clear();
         }
         hints.extend(suggestions);
         let (stdout, stderr) = (output.take(Stream::Stdout), output.take(Stream::Stderr));
-        ExecOutcome { exit_code, stdout, stderr, error, denials, hints, changes }
+        ExecOutcome { exit_code, stdout, stderr, error, denials, hints, changes, minor_hints: minor_suggestions }
     }
 
     async fn pass_gate(

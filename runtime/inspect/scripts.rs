@@ -95,7 +95,7 @@ fn obstacle(source: &str, importable: Option<&HashSet<String>>) -> Option<String
         imported.filter(|name| importable.is_some_and(|known| !known.contains(*name))).take(8).collect();
     if !missing.is_empty() {
         return Some(format!(
-            "fails where it uses {}, which is not built in or pinned",
+            "fails where it imports {}, which is not built in or pinned",
             missing.into_iter().collect::<Vec<_>>().join(", ")
         ));
     }

@@ -1,10 +1,9 @@
 //! What a new version of a skill changes.
 
-use std::time::Duration;
-
-use similar::TextDiff;
-
-use crate::{Pin, Snapshot, base::text};
+use crate::{
+    Pin, Snapshot,
+    base::{diff, text},
+};
 
 const MAX_DIFFED: usize = 1 << 20;
 
@@ -43,13 +42,7 @@ pub(crate) fn describe((pin, old): (&Pin, Option<&Snapshot>), (new_pin, new): (&
         let as_text = |bytes| text::decode(bytes).ok().filter(|text| text.len() <= MAX_DIFFED);
         let earlier = old.and_then(|old| as_text(old.file(path)?.bytes())).unwrap_or_default();
         if let Some(now) = as_text(file.bytes()) {
-            let diff = TextDiff::configure()
-                .timeout(Duration::from_secs(1))
-                .diff_lines(&*earlier, &*now)
-                .unified_diff()
-                .missing_newline_hint(false)
-                .to_string();
-            lines.extend(diff.lines().map(|line| format!("    {line}")));
+            lines.extend(diff::unified(&earlier, &now).lines().map(|line| format!("    {line}")));
         }
     }
     lines.iter().map(|line| format!("{}\n", text::visible(line))).collect()

@@ -10,8 +10,8 @@ use crate::mcp::Answer;
 /// The calls that have been taken on, in KiB of their input. Each counts as at least 64.
 const MAX_WAITING: usize = 256 << 10;
 const LEAST: usize = 64;
-/// The calls whose results may be in the making. More than a session runs at once.
-const MAX_RUNNING: usize = 48;
+/// The calls whose results may be in the making. As many as a session runs at once.
+const MAX_RUNNING: usize = 32;
 /// Past this many unread bytes, no request is read and no call is started.
 const MAX_UNREAD: usize = 16 << 20;
 

@@ -26,7 +26,7 @@ fn words(error: &Error) -> String {
 
 /// Only an upstream's result may carry content of its own kinds, such as images.
 pub(super) fn outcome(outcome: Outcome, is_upstream: impl FnOnce() -> bool) -> Reply {
-    let Outcome { data, error: failure, denials, logs, prerequisites, suggestions, changes } = outcome;
+    let Outcome { data, error: failure, denials, logs, prerequisites, suggestions, changes, .. } = outcome;
     let mut notes = refusals(&denials, failure.as_ref());
     notes.extend(changed(&changes));
     notes.extend(suggestions);
@@ -88,7 +88,7 @@ fn refusals(denials: &[Denial], error: Option<&Error>) -> Vec<String> {
 }
 
 pub(super) fn ran(outcome: ExecOutcome) -> Reply {
-    let ExecOutcome { exit_code, stdout, stderr, error: failure, denials, hints, changes } = outcome;
+    let ExecOutcome { exit_code, stdout, stderr, error: failure, denials, hints, changes, .. } = outcome;
     let mut notes = refusals(&denials, failure.as_ref());
     notes.extend(changed(&changes));
     notes.extend(hints);
@@ -98,8 +98,13 @@ pub(super) fn ran(outcome: ExecOutcome) -> Reply {
         }
         notes.insert(0, words(failure));
     }
-    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let [stdout, stderr] = [stdout, stderr].map(into_text);
     Reply { body: Body::Script { exit_code, stdout, stderr }, notes, failed: exit_code != 0 }
+}
+
+/// With no copy of what is text already.
+fn into_text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
 
 pub(super) fn binary(path: &str, bytes: &[u8]) -> Result<Reply> {

@@ -296,6 +296,12 @@ impl Call {
         self.record(|outcome| outcome.add_suggestion(hint));
     }
 
+    /// As `suggest`, for a hint that most likely asks nothing of the user.
+    pub(crate) fn mention(&self, hint: String) {
+        self.suggest(hint.clone());
+        self.record(|outcome| outcome.minor_suggestions.push(hint));
+    }
+
     /// Record a refusal, and give it back as an error.
     pub(crate) fn refuse(&self, refusal: Refusal, act: Act<'_>) -> Error {
         let subject = match (self.skill(), self.name()) {

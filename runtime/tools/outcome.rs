@@ -26,6 +26,9 @@ pub struct Outcome {
     pub suggestions: Vec<String>,
     #[serde(flatten)]
     pub changes: Changes,
+    /// Those of the suggestions that most likely ask nothing of the user.
+    #[serde(skip)]
+    pub(crate) minor_suggestions: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -35,8 +35,6 @@ def plant(root: Path) -> None:
 
 def describe(path: Path) -> str:
     mode = stat.filemode(path.lstat().st_mode)
-    if path.name.endswith("-journal"):
-        return "a journal"
     # A database holds the version of the SQLite that wrote it. Its rows are in the output.
     if path.is_dir() or ".db" in path.name:
         return mode

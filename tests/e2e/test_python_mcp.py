@@ -59,6 +59,7 @@ def test_stdout_to_saves_a_successful_run_where_the_grant_allows(python_cell: Ce
         {"code": "open('out/ran', 'w')", "stdout_to": "elsewhere.txt"},
         flags=("--write", "out"),
     )
+    assert f"created {python_cell.project}/out/bytes" in saved["structuredContent"].pop("_notes")
     assert saved["structuredContent"] == {"exit_code": 0, "stdout": "", "stderr": ""}
     assert (python_cell.project / "out/bytes").read_bytes() == bytes(range(256))
     assert (failed["structuredContent"]["stdout"], kept.read_text()) == ("half\n", "old")

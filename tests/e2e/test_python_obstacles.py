@@ -122,7 +122,7 @@ def test_inspect_and_activation_say_what_will_not_run(python_cell: Cell) -> None
     obstacles = {each["file"]: each["obstacle"] for each in python_cell.run("inspect", skill, "--json").json["scripts"]}
     assert obstacles == {
         "scripts/plain.py": None,
-        "scripts/native.py": "fails where it uses numpy, which is not built in or pinned",
+        "scripts/native.py": "fails where it imports numpy, which is not built in or pinned",
         "scripts/spawn.py": "fails where it starts a process",
         "scripts/setup.sh": "will not run: a cell has no shell",
         "scripts/tool.js": "will not run: a cell has no JavaScript",

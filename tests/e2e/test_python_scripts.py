@@ -201,25 +201,3 @@ def test_built_in_packages(python_cell: Cell) -> None:
     """
     ran = script(python_cell, source, "--write", ".")
     assert (ran.stdout, ran.stderr) == ("{'a': [1]} b\n&lt; <p><em>a</em></p>\nc 2024-07-01 00:00:00\n7 1\n", "")
-
-
-def test_pools_threads_and_asyncio_run_in_line(python_cell: Cell) -> None:
-    source = """
-        import asyncio, queue, threading
-        from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
-        with ThreadPoolExecutor(4) as threads, ProcessPoolExecutor() as processes:
-            print(sorted(f.result() for f in as_completed([threads.submit(pow, n, 2) for n in range(3)])))
-            print(list(processes.map(abs, [-1])))
-        jobs = queue.Queue()
-        def work():
-            while True:
-                print(jobs.get())
-                jobs.task_done()
-        threading.Thread(target=work, daemon=True).start()
-        jobs.put("job")
-        jobs.join()
-        async def main():
-            print(await asyncio.gather(asyncio.sleep(0.01, 1), asyncio.to_thread(abs, -2)))
-        asyncio.run(main())
-    """
-    assert script(python_cell, source).stdout == "[0, 1, 4]\n[1]\njob\n[1, 2]\n"

@@ -1,6 +1,6 @@
 //! Locks that other programs see. Each belongs to an open file, so cells in one process exclude each other too.
 
-use std::os::fd::AsFd;
+use std::{os::fd::AsFd, sync::atomic::Ordering::Relaxed};
 
 use nix::{fcntl::FcntlArg, libc};
 use rustix::{fs::FlockOperation, io::Errno};
@@ -22,12 +22,22 @@ impl OpenFile {
             LockKind::Exclusive => FlockOperation::NonBlockingLockExclusive,
             LockKind::Unlocked => FlockOperation::NonBlockingUnlock,
         };
-        self.on_disk().map_or(Ok(()), |disk| Ok(rustix::fs::flock(&disk.file, operation)?))
+        let Some(disk) = self.on_disk() else { return Ok(()) };
+        disk.was_locked.store(true, Relaxed);
+        Ok(rustix::fs::flock(&disk.file, operation)?)
+    }
+
+    pub(super) fn unlock_all(&self) {
+        if self.on_disk().is_some_and(|disk| disk.was_locked.load(Relaxed)) {
+            let _ = self.lock(LockKind::Unlocked);
+            let _ = self.lock_range(LockKind::Unlocked, 0, 0);
+        }
     }
 
     /// As `fcntl`, without waiting. A length of 0 is to the end.
     pub fn lock_range(&self, kind: LockKind, start: u64, length: u64) -> FileResult<()> {
         let Some(disk) = self.on_disk() else { return Ok(()) };
+        disk.was_locked.store(true, Relaxed);
         let kind = match kind {
             LockKind::Shared => libc::F_RDLCK,
             LockKind::Exclusive => libc::F_WRLCK,

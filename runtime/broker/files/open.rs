@@ -45,6 +45,10 @@ impl Files {
     pub fn open(&mut self, path: &GuestPath, how: Opening) -> FileResult<Option<OpenFile>> {
         let wants_folder = path.must_be_folder || how.folder;
         if wants_folder && how.changes() {
+            if !how.create {
+                // Linux first says so if it is missing, or is a file.
+                self.open(path, Opening { folder: true, ..Opening::default() })?;
+            }
             return Err(Errno::ISDIR.into());
         }
         let site = match how.changes() {
@@ -60,6 +64,9 @@ impl Files {
             Site::Disk(permit) if how.changes() => Some(self.open_to_change(permit, how)?),
             Site::Disk(permit) => {
                 let file = File::from(permit.open(&self.call, OFlags::RDONLY)?);
+                if let Some(scratch) = &mut self.scratch {
+                    scratch.note_read(permit.real());
+                }
                 self.regular(&permit, &file)?.map(|stat| Content::on_disk(file.into(), permit, &stat, None))
             }
         };

@@ -7,7 +7,7 @@ use std::{
     os::unix::fs::FileExt,
     sync::{
         Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
 };
 
@@ -47,11 +47,12 @@ pub(super) struct OnDisk {
     size: AtomicU64,
     /// None if it is not open for changing, or lies in the scratch folder.
     writing: Option<Writing>,
+    pub was_locked: AtomicBool,
 }
 
 impl Content {
     pub fn on_disk(file: Arc<File>, permit: Permit, stat: &rustix::fs::Stat, writing: Option<Writing>) -> Self {
-        Self::Disk(OnDisk { file, permit, size: (stat.st_size as u64).into(), writing })
+        Self::Disk(OnDisk { file, permit, size: (stat.st_size as u64).into(), writing, was_locked: false.into() })
     }
 }
 
@@ -148,6 +149,8 @@ impl OpenFile {
     pub fn close(&self) {
         if let Some(writing) = self.on_disk().and_then(|disk| disk.writing) {
             self.writes.close(writing);
+            // The journal keeps the file open while another handle writes it, and the locks would last as long.
+            self.unlock_all();
         }
     }
 

@@ -1,4 +1,5 @@
 use std::{
+    collections::HashSet,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -15,6 +16,8 @@ pub(super) struct Scratch {
     pub files: String,
     /// The names that the cell has made in `/tmp`.
     pub tmp: String,
+    /// The files in `tmp` that were opened to be read, by their real paths.
+    read_back: HashSet<PathBuf>,
     top: tempfile::TempDir,
 }
 
@@ -34,7 +37,19 @@ impl Scratch {
             let folder = top.path().join(name);
             disk::make_private_dir(&folder).map(|()| folder.to_string_lossy().into_owned())
         };
-        Ok(Self { files: make("files")?, tmp: make("tmp")?, top })
+        Ok(Self { files: make("files")?, tmp: make("tmp")?, read_back: HashSet::new(), top })
+    }
+
+    pub fn note_read(&mut self, real: &str) {
+        if Path::new(real).parent() == Some(self.tmp.as_ref()) {
+            self.read_back.insert(real.into());
+        }
+    }
+
+    /// Whether the program read all that it left in `/tmp`, as it does with files that are for its own use.
+    pub fn was_all_read_back(&self) -> bool {
+        let mut entries = Path::new(&self.tmp).read_dir().into_iter().flatten().flatten();
+        entries.all(|entry| self.read_back.contains(&entry.path()))
     }
 
     /// A note on what is about to be lost, which the program may have meant for the user.

@@ -37,8 +37,11 @@ impl Files {
 
 impl Drop for Files {
     fn drop(&mut self) {
-        if let Some(left) = self.scratch.as_ref().and_then(Scratch::left_in_tmp) {
-            self.call.suggest(left);
+        let Some(scratch) = &self.scratch else { return };
+        match scratch.left_in_tmp() {
+            Some(left) if scratch.was_all_read_back() => self.call.mention(left),
+            Some(left) => self.call.suggest(left),
+            None => {}
         }
     }
 }

@@ -224,7 +224,7 @@ impl types::HostDescriptor for Cell {
         how: OpenFlags,
         flags: DescriptorFlags,
     ) -> Attempt<Handle> {
-        let how = Opening {
+        let mut how = Opening {
             read: flags.contains(DescriptorFlags::READ),
             write: flags.contains(DescriptorFlags::WRITE),
             create: how.contains(OpenFlags::CREATE),
@@ -235,6 +235,7 @@ impl types::HostDescriptor for Cell {
         };
         let path = self.path(&folder, &path)?;
         if how.changes() {
+            how.mode = how.mode.or_else(|| self.posix.as_ref()?.databases.journal_mode(&path.text));
             before_changing(&path.text).await;
         } else if self.posix.is_some() && is_name_of_code(&path.text) && !self.files.may_read(&path.text) {
             return Err(ErrorCode::NoEntry.into());

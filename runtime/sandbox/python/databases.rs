@@ -49,6 +49,12 @@ impl Databases {
         })
     }
 
+    /// A journal holds a database's rows, so it is as private as that. None if this is no locked database's journal.
+    pub fn journal_mode(&self, path: &str) -> Option<u32> {
+        let database = self.locked.get(path.strip_suffix("-journal")?)?.upgrade()?;
+        Some(database.stat().ok()?.mode & 0o777)
+    }
+
     pub fn holds(&self, folder: &str) -> bool {
         let file = folder.strip_suffix(".lock").and_then(|database| self.locked.get(database));
         file.is_some_and(|file| file.strong_count() > 0)

@@ -1,0 +1,90 @@
+//! `changes` and `undo`.
+
+use serde_json::json;
+
+use crate::{
+    FileChange, Result, Version, Versions,
+    base::{diff, text},
+    cli::{common::Common, output},
+};
+
+#[derive(clap::Args)]
+pub(super) struct Show {
+    /// From the call's result. Without one, the latest call whose changes have not been undone
+    id: Option<String>,
+}
+
+impl Show {
+    pub fn run(self, common: &Common) -> Result<u8> {
+        let call = common.host()?.changes(self.id.as_deref())?;
+        let time = humantime::format_rfc3339_seconds(call.time).to_string();
+        if common.json {
+            let entry = |(change, versions): (&FileChange, Versions)| json!({"path": change.path, "kind": change.kind, "diff": difference(&versions)});
+            let changes: Vec<_> = call.versions().map(entry).collect();
+            let (id, session, tool) = (&call.id, &call.session, &call.tool);
+            return output::json(
+                &json!({"id": id, "time": time, "session": session, "tool": tool, "changes": changes}),
+            );
+        }
+        output::report(&format!("{}  {time}  {}\n", call.id, text::one_line(&call.tool)))?;
+        if call.changes.is_empty() {
+            return output::report("it has no changes that are not undone\n");
+        }
+        for (change, versions) in call.versions() {
+            let since = if versions.changed_since { " (changed again since)" } else { "" };
+            let path = text::one_line(&change.path);
+            output::report(&format!("\n{} {path}{since}\n{}", change.kind, difference(&versions)))?;
+        }
+        Ok(0)
+    }
+}
+
+/// A change of mode, then a unified diff, or the sizes where the content cannot be shown.
+fn difference(versions: &Versions) -> String {
+    let (before, after) = (versions.before.as_ref(), versions.after.as_ref());
+    let mut shown = String::new();
+    if let (Some(before), Some(after)) = (before, after)
+        && before.mode != after.mode
+    {
+        shown += &format!("mode {:o} → {:o}\n", before.mode, after.mode);
+    }
+    let (before, after) = (before.filter(|version| version.is_file), after.filter(|version| version.is_file));
+    match (as_text(before), as_text(after)) {
+        (Some(before), Some(after)) => shown += &diff::unified(before, after),
+        _ => shown += &format!("{} → {} bytes, not shown as text\n", size(before), size(after)),
+    }
+    shown
+}
+
+/// A file that is not there reads as empty.
+fn as_text(file: Option<&Version>) -> Option<&str> {
+    match file {
+        Some(file) => str::from_utf8(file.content.as_ref()?).ok(),
+        None => Some(""),
+    }
+}
+
+fn size(file: Option<&Version>) -> u64 {
+    file.map_or(0, |file| file.size)
+}
+
+#[derive(clap::Args)]
+pub(super) struct Undo {
+    /// From the call's result. Without one, the latest call whose changes have not been undone
+    id: Option<String>,
+}
+
+impl Undo {
+    pub fn run(self, common: &Common) -> Result<u8> {
+        let undone = common.host()?.undo(self.id.as_deref())?;
+        let line = |change: &FileChange| format!("undone: {} {}\n", change.kind, text::one_line(&change.path));
+        output::either(common.json, &undone, || undone.undone.iter().map(line).collect())?;
+        for (path, why) in &undone.left {
+            output::note("error", &format!("{} is left as it is: {why}", text::one_line(path)));
+        }
+        if undone.undone.is_empty() && undone.left.is_empty() {
+            output::note("note", &format!("the call {} has no changes left to undo", undone.id));
+        }
+        Ok(if undone.left.is_empty() { 0 } else { 1 })
+    }
+}
