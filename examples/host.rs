@@ -4,15 +4,10 @@ use serde_json::json;
 use skillcell::{AuditEvent, Host, Policy, ToolDefinition, text};
 
 #[tokio::main]
-async fn main() -> Result<std::process::ExitCode, Box<dyn std::error::Error>> {
-    // Lets components be compiled in a child process, where time and memory are bounded.
-    if let Some(code) = skillcell::serve_as_compiler() {
-        return Ok(code);
-    }
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = std::path::absolute(std::env::args().nth(1).unwrap_or(".".into()))?;
     let host = Host::builder()
         .policy(Policy::default().read(&folder))
-        .compiler(std::env::current_exe()?)
         .audit(|event: &AuditEvent<'_>| {
             eprintln!("audit: {} {}", event.event, event.tool.or(event.skill).unwrap_or_default())
         })
@@ -34,5 +29,5 @@ async fn main() -> Result<std::process::ExitCode, Box<dyn std::error::Error>> {
     let refused = session.call("outline", json!({"path": "../elsewhere.md"})).await;
     println!("refused: {}", text::visible(&refused.error.ok_or("the session got out of its folder")?.with_hint()));
     host.shutdown().await;
-    Ok(std::process::ExitCode::SUCCESS)
+    Ok(())
 }

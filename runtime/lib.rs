@@ -25,7 +25,7 @@
 //! ```
 //!
 //! With `default-features = false` you get loading, grants, prompts and search without wasmtime.
-//! The features `sandbox`, `mcp`, `gateway`, `pipelines`, `embeddings` and `install` add the rest.
+//! The features `sandbox`, `mcp`, `gateway`, `pipelines`, `embeddings`, `install` and `setup` add the rest.
 
 // What only a feature uses is checked in the full build.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
@@ -52,6 +52,8 @@ mod search;
 
 #[cfg(feature = "sandbox")]
 mod journal;
+#[cfg(feature = "pipelines")]
+mod providers;
 
 #[cfg(feature = "sandbox")]
 mod tools;
@@ -73,6 +75,13 @@ mod install;
 mod pipeline;
 #[cfg(feature = "gateway")]
 mod upstream;
+#[cfg(feature = "sandbox")]
+mod validation;
+
+#[cfg(feature = "setup")]
+mod author;
+#[cfg(feature = "setup")]
+mod provision;
 
 mod host;
 
@@ -84,8 +93,6 @@ pub mod mcp;
 pub mod fuzzing;
 
 #[cfg(feature = "cli")]
-mod author;
-#[cfg(feature = "cli")]
 mod conformance;
 
 #[cfg(feature = "cli")]
@@ -95,8 +102,10 @@ pub mod cli;
 pub use audit::{AuditEvent, AuditFile, AuditSink};
 use base::spelled::as_string;
 pub use base::{
+    cause::Cause,
     digest::Digest,
     error::{Error, ErrorKind, Result, Warning},
+    remedy::{FlagLimit, Permission, Remedy},
     text,
 };
 pub use bundle::{Access, BundleFile, BundlePath, Metadata, Request, SkillFile, Snapshot};
@@ -105,12 +114,12 @@ pub use host::{Audience, Host, HostBuilder, Info, Listed, Listing, Prompt, Sessi
 pub use inspect::{Finding, Inspection, Script};
 #[cfg(feature = "install")]
 pub use install::{Change, InstallSource, Staged};
-#[cfg(feature = "pipelines")]
-pub use pipeline::{Run, Sent};
 pub use policy::{
     Allow, Binding, Denial, Grant, GrantSummary, HintStyle, Policy, Refuser, Revocation, Rule, SecretScope,
 };
 pub use prompt::{Activation, DEFAULT_INDEX_BUDGET};
+#[cfg(feature = "setup")]
+pub use provision::{PinnedWheels, SetupStep};
 pub use search::{Match, MatchKind};
 pub use state::{Home, Pin};
 pub use terms::{
@@ -129,3 +138,5 @@ pub use {
         Call, CallOptions, Log, Outcome, Prerequisite, Progress, Workflow, WorkflowMode, WorkflowStep, WorkflowTriggers,
     },
 };
+#[cfg(feature = "pipelines")]
+pub use {pipeline::Run, tools::delegation::Sent};

@@ -2,14 +2,14 @@ use std::{path::Path, process::Command};
 
 use serde_json::Value;
 
-use crate::{Error, Result, author::sdk, base::toolchain};
+use crate::{Cause, Error, Result, author::sdk, base::toolchain};
 
 const TARGET: &str = "wasm32-wasip2";
 
 /// Compile the sources in a skill's folder. None if it has none that we know.
 ///
 /// This runs the author's own code, as their toolchain always does: it is not for other people's skills.
-pub(crate) fn compile(skill: &Path) -> Result<Option<Vec<u8>>> {
+pub(super) fn compile(skill: &Path) -> Result<Option<Vec<u8>>> {
     let has = |file| skill.join(file).is_file();
     let temp = tempfile::tempdir().map_err(|error| Error::unwritable(&std::env::temp_dir(), error))?;
     let (sdk, wit, mut out) = (temp.path().join("sdk"), temp.path().join("wit"), temp.path().join("skill.wasm"));
@@ -54,7 +54,7 @@ fn rust(skill: &Path) -> Result<String> {
         INSTALL,
     )?;
     if !Path::new(library.trim()).is_dir() {
-        return Err(Error::invalid("toolchain", format!("Rust's `{TARGET}` target is not installed"))
+        return Err(Error::invalid(Cause::Toolchain, format!("Rust's `{TARGET}` target is not installed"))
             .hint(format!("install it with `rustup target add {TARGET}`")));
     }
     sdk::unpack_rust(skill)?;
@@ -71,6 +71,7 @@ fn rust(skill: &Path) -> Result<String> {
                 .map(String::from)
         });
     built.ok_or_else(|| {
-        Error::invalid("toolchain", "cargo made no component").hint("set `crate-type = [\"cdylib\"]` under `[lib]`")
+        Error::invalid(Cause::Toolchain, "cargo made no component")
+            .hint("set `crate-type = [\"cdylib\"]` under `[lib]`")
     })
 }

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use crate::{Error, Result, SkillName, author::sdk, base::embedded};
+use crate::{Cause, Error, Result, SkillName, author::sdk, base::embedded};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub(crate) enum Language {
@@ -15,7 +15,7 @@ pub(crate) enum Language {
 pub(crate) fn scaffold(folder: &Path, name: &SkillName, language: Language) -> Result<()> {
     if folder.read_dir().map_or(folder.exists(), |mut entries| entries.next().is_some()) {
         return Err(
-            Error::invalid("exists", format!("{} exists already", folder.display())).hint("choose another name")
+            Error::invalid(Cause::Exists, format!("{} exists already", folder.display())).hint("choose another name")
         );
     }
     let put = |file: &str, text: &str| embedded::put(&folder.join(file), text.replace("SKILL-NAME", name).as_bytes());

@@ -35,9 +35,10 @@ impl FromStr for Digest {
         let mut bytes = [0; 32];
         match text.strip_prefix("sha256:").map(|digits| hex::decode_to_slice(digits, &mut bytes)) {
             Some(Ok(())) => Ok(Self(bytes)),
-            _ => {
-                Err(format!("`{text}` is not `sha256:` and 64 hex digits; `skillcell inspect SKILL` prints the digest"))
-            }
+            _ => Err(format!(
+                "`{text}` is not `sha256:` and 64 hex digits; {} prints the digest",
+                crate::Remedy::Inspect
+            )),
         }
     }
 }

@@ -2,6 +2,8 @@ use std::{fmt::Display, io, path::Path};
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Cause, Remedy};
+
 /// The four ways in which a request ends badly. They stay apart from the guest to the exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -24,11 +26,16 @@ pub enum ErrorKind {
 #[non_exhaustive]
 pub struct Error {
     pub kind: ErrorKind,
-    /// A stable word for the cause, such as `symlink` or `time`.
+    #[serde(skip)]
+    pub cause: Cause,
+    /// The cause's stable word, such as `symlink` or `time`.
     pub code: &'static str,
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
+    /// The step that the hint puts into words, if it is one of the operator's.
+    #[serde(skip)]
+    pub remedy: Option<Box<Remedy>>,
     /// What was finished before the failure. An outcome hands it on as its data.
     #[serde(skip)]
     pub(crate) partial: Option<Box<serde_json::Value>>,
@@ -40,29 +47,51 @@ pub struct Error {
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
-    pub fn new(kind: ErrorKind, code: &'static str, message: impl Into<String>) -> Self {
-        Self { kind, code, message: message.into(), hint: None, partial: None, never_sent: false }
+    pub fn new(kind: ErrorKind, cause: impl Into<Cause>, message: impl Into<String>) -> Self {
+        let cause = cause.into();
+        Self {
+            kind,
+            cause,
+            code: cause.code(),
+            message: message.into(),
+            hint: None,
+            remedy: None,
+            partial: None,
+            never_sent: false,
+        }
     }
 
-    pub fn failed(code: &'static str, message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Failed, code, message)
+    pub fn failed(cause: impl Into<Cause>, message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Failed, cause, message)
     }
 
-    pub fn invalid(code: &'static str, message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Invalid, code, message)
+    pub fn invalid(cause: impl Into<Cause>, message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Invalid, cause, message)
     }
 
-    pub fn denied(code: &'static str, message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Denied, code, message)
+    pub fn denied(cause: impl Into<Cause>, message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Denied, cause, message)
     }
 
-    pub fn limit(code: &'static str, message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Limit, code, message)
+    pub fn limit(cause: impl Into<Cause>, message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Limit, cause, message)
     }
 
-    pub fn hint(mut self, hint: impl Into<String>) -> Self {
-        self.hint = Some(hint.into());
-        self
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), remedy: None, ..self }
+    }
+
+    /// A hint that is a sentence around a step of the operator's.
+    pub(crate) fn remedy(self, remedy: Remedy, sentence: impl FnOnce(&Remedy) -> String) -> Self {
+        Self { hint: Some(sentence(&remedy)), remedy: Some(remedy.into()), ..self }
+    }
+
+    pub(crate) fn needs_rebuild(self) -> Self {
+        self.remedy(Remedy::Build, |how| format!("build it again with {how}"))
+    }
+
+    pub(crate) fn without_hint(self) -> Self {
+        Self { hint: None, remedy: None, ..self }
     }
 
     pub(crate) fn partial(mut self, data: serde_json::Value) -> Self {
@@ -72,7 +101,7 @@ impl Error {
 
     /// A server could not be reached, before any request left.
     pub(crate) fn unreachable(message: impl Into<String>) -> Self {
-        Self { never_sent: true, ..Self::failed("unreachable", message) }
+        Self { never_sent: true, ..Self::failed(Cause::Unreachable, message) }
     }
 
     /// For a failure that is handed up from a part of a call, whose other parts may have taken effect.
@@ -95,11 +124,11 @@ impl Error {
     }
 
     pub(crate) fn unreadable(path: &Path, error: impl Into<io::Error>) -> Self {
-        Self::invalid("unreadable", format!("cannot read {}: {}", path.display(), error.into()))
+        Self::invalid(Cause::Unreadable, format!("cannot read {}: {}", path.display(), error.into()))
     }
 
     pub(crate) fn unwritable(path: &Path, error: impl Into<io::Error>) -> Self {
-        Self::failed("unwritable", format!("cannot write {}: {}", path.display(), error.into()))
+        Self::failed(Cause::Unwritable, format!("cannot write {}: {}", path.display(), error.into()))
     }
 }
 
@@ -107,12 +136,14 @@ impl Error {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Warning {
+    #[serde(skip)]
+    pub cause: Cause,
     pub code: &'static str,
     pub message: String,
 }
 
 impl Warning {
-    pub(crate) fn new(code: &'static str, message: impl Into<String>) -> Self {
-        Self { code, message: message.into() }
+    pub(crate) fn new(cause: Cause, message: impl Into<String>) -> Self {
+        Self { cause, code: cause.code(), message: message.into() }
     }
 }

@@ -1,5 +1,6 @@
 //! What every other folder needs: errors, safe text, bounded YAML and link-free file access.
 
+pub(crate) mod cause;
 #[cfg(feature = "install")]
 pub(crate) mod diff;
 pub(crate) mod digest;
@@ -7,6 +8,7 @@ pub(crate) mod disk;
 pub(crate) mod embedded;
 pub(crate) mod error;
 pub(crate) mod parallel;
+pub(crate) mod remedy;
 pub(crate) mod similar;
 pub(crate) mod spelled;
 pub(crate) mod staging;

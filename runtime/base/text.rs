@@ -10,7 +10,7 @@ use icu_properties::{
     props::{BidiClass, DefaultIgnorableCodePoint, Emoji, Ideographic, JoiningType, Script},
 };
 
-use crate::{Error, Result};
+use crate::{Cause, Error, Result};
 
 /// The only tag sequences that Unicode recommends: the flags of England, Scotland and Wales.
 const FLAGS: [&str; 3] = [
@@ -107,7 +107,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     if malformed || text.starts_with('\0') || text.get(1..2) == Some("\0") {
         let line = text.split(['\u{fffd}', '\0']).next().map_or(1, |good| line_at(good, good.len()));
         return Err(
-            Error::invalid("encoding", format!("line {line} is not valid utf-8")).hint("save the file as UTF-8")
+            Error::invalid(Cause::Encoding, format!("line {line} is not valid utf-8")).hint("save the file as UTF-8")
         );
     }
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text })

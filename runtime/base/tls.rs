@@ -17,10 +17,10 @@ pub(crate) fn config(more: &[Vec<u8>]) -> Option<ClientConfig> {
 }
 
 /// For the operator's own endpoints, never a cell's. Requests that carry a key follow no redirect.
-#[cfg(any(feature = "gateway", feature = "pipelines"))]
+#[cfg(any(feature = "gateway", feature = "pipelines", feature = "setup"))]
 pub(crate) fn client(follow_redirects: bool) -> crate::Result<reqwest::Client> {
     static SYSTEM: std::sync::LazyLock<Option<ClientConfig>> = std::sync::LazyLock::new(|| config(&[]));
-    let failed = |why: String| crate::Error::failed("http", format!("cannot set up HTTPS: {why}"));
+    let failed = |why: String| crate::Error::failed(crate::Cause::Http, format!("cannot set up HTTPS: {why}"));
     let tls = SYSTEM.clone().ok_or_else(|| failed("no protocol version".into()))?;
     let redirects =
         if follow_redirects { reqwest::redirect::Policy::default() } else { reqwest::redirect::Policy::none() };

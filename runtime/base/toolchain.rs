@@ -3,7 +3,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use crate::{Error, Result};
+use crate::{Cause, Error, Result};
 
 /// Run one of the user's own programs, and give what it printed. `install` is the command that gets it.
 pub(crate) fn run(command: &mut Command, install: &str) -> Result<String> {
@@ -14,14 +14,14 @@ pub(crate) fn run(command: &mut Command, install: &str) -> Result<String> {
     let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr })
         .trim_end()
         .to_owned();
-    Err(Error::failed("toolchain", format!("`{}` failed:\n{said}", command.get_program().display())))
+    Err(Error::failed(Cause::Toolchain, format!("`{}` failed:\n{said}", command.get_program().display())))
 }
 
 pub(crate) fn missing(command: &Command, error: &std::io::Error, install: &str) -> Error {
     let program = command.get_program().display();
     match error.kind() {
-        ErrorKind::NotFound => Error::invalid("toolchain", format!("`{program}` is not installed"))
+        ErrorKind::NotFound => Error::invalid(Cause::Toolchain, format!("`{program}` is not installed"))
             .hint(format!("install it with {install}")),
-        _ => Error::failed("toolchain", format!("cannot run `{program}`: {error}")),
+        _ => Error::failed(Cause::Toolchain, format!("cannot run `{program}`: {error}")),
     }
 }

@@ -6,7 +6,7 @@ use serde::de::{
     self, DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
 
-use crate::{Error, Result, base::text};
+use crate::{Cause, Error, Result, base::text};
 
 /// The scanner takes time in the square of the number of open brackets.
 const MAX_BRACKETS: usize = 4000;
@@ -28,7 +28,7 @@ fn explained(text: &str, error: &serde_yaml::Error) -> Error {
             Some((start, rest)) => format!("{start}expected `key: value` lines {rest}"),
             None => message.replace("expected u64", "expected a whole number"),
         };
-    let error = Error::invalid("yaml", message);
+    let error = Error::invalid(Cause::Yaml, message);
     match line.trim_start_matches(' ') {
         tabbed if tabbed.starts_with('\t') => error.hint("indent with spaces: YAML allows no tabs there"),
         fence if fence.starts_with("```") => error.hint("delete the ``` lines around it"),
@@ -56,7 +56,7 @@ pub(crate) fn check_size(text: &str, limit: usize) -> Result<()> {
     let room = Cell::new(limit.checked_sub(text.len()).map(|_| limit));
     let brackets = memchr::memchr2_iter(b'[', b'{', text.as_bytes()).count();
     if brackets > MAX_BRACKETS.max(limit / 256) {
-        return Err(Error::limit("too-large", format!("{brackets} brackets are more than the limit"))
+        return Err(Error::limit(Cause::TooLarge, format!("{brackets} brackets are more than the limit"))
             .hint("write long lists one item to a line"));
     }
     // Measuring stops at an error. Another reading could get past it, and expand what has not been measured.
@@ -67,7 +67,7 @@ pub(crate) fn check_size(text: &str, limit: usize) -> Result<()> {
     };
     match room.get() {
         Some(_) => measured.map_err(|error| explained(text, &error)),
-        None => Err(Error::limit("too-large", format!("over the limit of {} KiB, aliases expanded", limit / 1024))
+        None => Err(Error::limit(Cause::TooLarge, format!("over the limit of {} KiB, aliases expanded", limit / 1024))
             .hint("move long text to a file of its own")),
     }
 }

@@ -1,7 +1,7 @@
 //! Codex's mark for a skill that only a user may invoke.
 
 use crate::{
-    SkillFile, Warning,
+    Cause, SkillFile, Warning,
     base::{
         text,
         yaml::{self, Node},
@@ -30,5 +30,5 @@ pub(super) fn apply(bytes: &[u8], skill: &mut SkillFile) {
 fn keep_from_model(skill: &mut SkillFile) {
     skill.metadata.model_invocable = false;
     let message = format!("`{KEY}` in {FILE} cannot be read as true or false, so only a user may invoke the skill");
-    skill.warnings.push(Warning::new("codex-mark", message));
+    skill.warnings.push(Warning::new(Cause::CodexMark, message));
 }

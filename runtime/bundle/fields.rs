@@ -1,7 +1,7 @@
 //! The meaning of single frontmatter values.
 
 use crate::{
-    Error, Result, ToolGlob,
+    Cause, Error, Result, ToolGlob,
     base::yaml::Node,
     bundle::frontmatter::{Frontmatter, unquoted},
 };
@@ -67,7 +67,7 @@ impl Frontmatter<'_> {
     }
 
     fn malformed(&self, key: &str, why: &str) -> Error {
-        Error::invalid("permission-field", format!("line {}: `{key}` {why}", self.locate(key).0))
+        Error::invalid(Cause::PermissionField, format!("line {}: `{key}` {why}", self.locate(key).0))
     }
 }
 

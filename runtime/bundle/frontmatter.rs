@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{Deserializer as _, MapAccess, Visitor};
 
 use crate::{
-    Error, Result, Warning,
+    Cause, Error, Result, Warning,
     base::{
         text,
         yaml::{self, Node},
@@ -49,7 +49,7 @@ impl<'a> Frontmatter<'a> {
 
     /// Other hosts read invalid YAML a line at a time, so many published skills have some.
     fn read_key_by_key(&mut self, whole: &serde_yaml::Error) -> Result<()> {
-        let not_yaml = || Error::invalid("yaml", format!("the frontmatter is not valid YAML: {whole}"));
+        let not_yaml = || Error::invalid(Cause::Yaml, format!("the frontmatter is not valid YAML: {whole}"));
         let blocks = blocks(self.source);
         if blocks.is_empty() {
             return Err(not_yaml().hint("write one `key: value` to a line, such as `name: my-skill`"));
@@ -65,7 +65,7 @@ impl<'a> Frontmatter<'a> {
             };
             if let Some(key) = PERMISSION_KEYS.iter().find(mentioned) {
                 let example = if *key == "allowed-tools" { "Read Grep Bash(git:*)" } else { "true" };
-                return Err(Error::invalid("permission-field", format!("line {line}: `{key}` is not valid YAML"))
+                return Err(Error::invalid(Cause::PermissionField, format!("line {line}: `{key}` is not valid YAML"))
                     .hint(format!("write it unindented on one line, as in `{key}: {example}`")));
             }
             if key.is_empty() {
@@ -73,7 +73,7 @@ impl<'a> Frontmatter<'a> {
             }
             let message =
                 format!("line {line}: `{key}` is not valid YAML and was read as plain text; put its value in quotes");
-            self.warnings.push(Warning::new("yaml", message));
+            self.warnings.push(Warning::new(Cause::Yaml, message));
             self.entries.push((key.into(), as_written(value)));
         }
         Ok(())
@@ -107,12 +107,14 @@ fn split(text: &str) -> Result<(&str, &str)> {
         (end - line.len(), line.trim_end(), end)
     });
     if !matches!(lines.find(|(_, line, _)| !line.is_empty()), Some((_, "---", _))) {
-        return Err(Error::invalid("no-frontmatter", "line 1: there is no frontmatter")
+        return Err(Error::invalid(Cause::NoFrontmatter, "line 1: there is no frontmatter")
             .hint("start the file with `---`, `name: …`, `description: …` and `---`, each on its own line"));
     }
     match lines.find(|(_, line, _)| *line == "---") {
         Some((start, _, end)) => Ok((&text[..start], &text[end..])),
-        None => Err(Error::invalid("no-frontmatter", "the frontmatter never ends").hint("add a line `---` after it")),
+        None => {
+            Err(Error::invalid(Cause::NoFrontmatter, "the frontmatter never ends").hint("add a line `---` after it"))
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    BundlePath, Error, HostPattern, LimitSettings, Result, ToolDefinition, ToolGlob, VariableName,
+    BundlePath, Cause, Error, HostPattern, LimitSettings, Remedy, Result, ToolDefinition, ToolGlob, VariableName,
     base::{text, yaml},
     terms::CompositeSpec,
 };
@@ -74,7 +74,7 @@ impl Interface {
             interface.manifest = Manifest::parse(bytes.as_ref()).map_err(|error| error.at(place(Self::MANIFEST)))?;
         } else if has("skillcell.yml") {
             // Passing over it would give the skill more than its author asked for.
-            return Err(Error::invalid("manifest", "this file is not read")
+            return Err(Error::invalid(Cause::Manifest, "this file is not read")
                 .at(place("skillcell.yml"))
                 .hint("rename it to `skillcell.yaml`"));
         }
@@ -89,7 +89,7 @@ impl Interface {
         }
         let mut names = HashSet::new();
         if let Some(tool) = interface.tools.iter().find(|tool| !names.insert(&tool.name)) {
-            return Err(Error::invalid("tool-name", format!("two tools are named `{}`", tool.name))
+            return Err(Error::invalid(Cause::ToolName, format!("two tools are named `{}`", tool.name))
                 .at(place(""))
                 .hint("rename one"));
         }
@@ -98,10 +98,12 @@ impl Interface {
 
     pub fn parse_tools(bytes: &[u8]) -> Result<Vec<ToolDefinition>> {
         if bytes.len() as u64 > Self::MAX_BYTES {
-            return Err(Error::limit("too-large", "over the limit of 1 MiB"));
+            return Err(Error::limit(Cause::TooLarge, "over the limit of 1 MiB"));
         }
-        let list: ToolList = serde_json::from_str(&text::decode(bytes)?)
-            .map_err(|error| Error::invalid("json", error.to_string()).hint("write it again with `skillcell build`"))?;
+        let list: ToolList = serde_json::from_str(&text::decode(bytes)?).map_err(|error| {
+            Error::invalid(Cause::Json, error.to_string())
+                .remedy(Remedy::Build, |how| format!("write it again with {how}"))
+        })?;
         list.tools.into_iter().map(ToolDefinition::checked).collect()
     }
 
@@ -125,13 +127,13 @@ impl Manifest {
                 .any(|count| *count > MAX_ENTRIES)
         }) {
             return Err(Error::limit(
-                "too-large",
+                Cause::TooLarge,
                 format!("a list under `permissions` is over the limit of {MAX_ENTRIES} entries"),
             )
             .hint("use wildcards"));
         }
         if let Some(name) = request.and_then(|request| request.env.iter().find(|name| request.secrets.contains(name))) {
-            return Err(Error::invalid("manifest", format!("`{name}` is in both `env` and `secrets`"))
+            return Err(Error::invalid(Cause::Manifest, format!("`{name}` is in both `env` and `secrets`"))
                 .hint("take it out of `env`"));
         }
         Ok(manifest)

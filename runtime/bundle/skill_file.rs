@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use crate::{
-    Error, Result, SkillName, ToolGlob, Warning,
+    Cause, Error, Result, SkillName, ToolGlob, Warning,
     base::{text, yaml::Node},
     bundle::frontmatter::{Frontmatter, PERMISSION_KEYS},
 };
@@ -98,7 +98,7 @@ impl SkillFile {
 }
 
 pub(super) fn too_large() -> Error {
-    Error::limit("too-large", "over the limit of 1 MiB").hint("move reference text to files beside it")
+    Error::limit(Cause::TooLarge, "over the limit of 1 MiB").hint("move reference text to files beside it")
 }
 
 fn check_keys(front: &Frontmatter<'_>, warnings: &mut Vec<Warning>) -> Result<()> {
@@ -106,17 +106,20 @@ fn check_keys(front: &Frontmatter<'_>, warnings: &mut Vec<Warning>) -> Result<()
     for (key, _) in &front.entries {
         let line = || front.locate(key).0;
         if key == "<<" {
-            return Err(Error::invalid("yaml", "the frontmatter has a merge key `<<`, which hosts read differently")
-                .hint("write the merged keys out"));
+            return Err(Error::invalid(
+                Cause::Yaml,
+                "the frontmatter has a merge key `<<`, which hosts read differently",
+            )
+            .hint("write the merged keys out"));
         }
         if !seen.insert(key) {
             if PERMISSION_KEYS.contains(&&**key) || key == "name" || key == "description" {
-                return Err(Error::invalid("duplicate-key", format!("line {}: `{key}` is given twice", line()))
+                return Err(Error::invalid(Cause::DuplicateKey, format!("line {}: `{key}` is given twice", line()))
                     .hint("delete one of the two"));
             }
-            if !warnings.iter().any(|warning| warning.code == "duplicate-key") {
+            if !warnings.iter().any(|warning| warning.cause == Cause::DuplicateKey) {
                 warnings.push(Warning::new(
-                    "duplicate-key",
+                    Cause::DuplicateKey,
                     format!("line {}: `{key}` is given twice; the first counts", line()),
                 ));
             }
@@ -124,8 +127,10 @@ fn check_keys(front: &Frontmatter<'_>, warnings: &mut Vec<Warning>) -> Result<()
         let letters =
             |key: &str| key.bytes().filter(u8::is_ascii_alphabetic).map(|b| b.to_ascii_lowercase()).collect::<Vec<_>>();
         if let Some(meant) = PERMISSION_KEYS.iter().find(|meant| *meant != key && letters(meant) == letters(key)) {
-            warnings
-                .push(Warning::new("misspelt-key", format!("`{key}` has no effect in any host; the key is `{meant}`")));
+            warnings.push(Warning::new(
+                Cause::MisspeltKey,
+                format!("`{key}` has no effect in any host; the key is `{meant}`"),
+            ));
         }
     }
     Ok(())
@@ -143,14 +148,16 @@ fn name(front: &Frontmatter<'_>, folder: Option<&str>) -> Result<SkillName> {
         (_, Some(name)) => format!("write `name: {name}`"),
         (_, None) => "name the folder and the skill alike, as in `name: my-skill`".into(),
     };
-    let fault = |code, message: String| {
-        Error::invalid(code, format!("line {}: {message}", front.locate("name").0)).hint(mend())
+    let fault = |cause: Cause, message: String| {
+        Error::invalid(cause, format!("line {}: {message}", front.locate("name").0)).hint(mend())
     };
-    let name: SkillName =
-        written.ok_or_else(|| fault("name", "there is no `name`".into()))?.parse().map_err(|why| fault("name", why))?;
+    let name: SkillName = written
+        .ok_or_else(|| fault(Cause::Name, "there is no `name`".into()))?
+        .parse()
+        .map_err(|why| fault(Cause::Name, why))?;
     match folder {
         Some(folder) if folder != &*name => {
-            Err(fault("name-mismatch", format!("the name `{name}` differs from the folder's, `{folder}`")))
+            Err(fault(Cause::NameMismatch, format!("the name `{name}` differs from the folder's, `{folder}`")))
         }
         _ => Ok(name),
     }
@@ -167,19 +174,19 @@ fn description(front: &Frontmatter<'_>, warnings: &mut Vec<Warning>) -> Result<S
     let description = front.get("description").and_then(Node::scalar).unwrap_or_default().trim();
     let (line, written) = front.locate("description");
     if description.is_empty() {
-        return Err(Error::invalid("description", format!("line {line}: there is no `description`"))
+        return Err(Error::invalid(Cause::Description, format!("line {line}: there is no `description`"))
             .hint("add `description: What it does, and when to use it.`"));
     }
     if !written.trim_start().starts_with(['"', '\'', '|', '>']) && written.contains(" #") && !description.contains(" #")
     {
         let message = format!("line {line}: YAML reads the description from ` #` on as a comment; put it in quotes");
-        warnings.push(Warning::new("comment-in-value", message));
+        warnings.push(Warning::new(Cause::CommentInValue, message));
     }
     let length = description.chars().count();
     if length > MAX_DESCRIPTION {
         let message =
             format!("line {line}: the description has {length} characters; the index shows {MAX_DESCRIPTION}");
-        warnings.push(Warning::new("long-description", message));
+        warnings.push(Warning::new(Cause::LongDescription, message));
     }
     Ok(description.into())
 }

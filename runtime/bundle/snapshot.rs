@@ -1,7 +1,7 @@
 use std::{borrow::Cow, collections::BTreeMap, fmt::Write, ops::Bound, path::Path};
 
 use crate::{
-    BundlePath, Digest, Error, Metadata, Request, Result, SkillFile, SkillName, ToolDefinition, Warning,
+    BundlePath, Cause, Digest, Error, Metadata, Remedy, Request, Result, SkillFile, SkillName, ToolDefinition, Warning,
     base::disk,
     bundle::{BUNDLED, Interface, SKILL_FILES, Source, codex, source},
     terms::reserved,
@@ -55,7 +55,7 @@ impl Snapshot {
     pub fn bundled(name: &str) -> Result<Self> {
         let dir = name.parse::<SkillName>().ok().and_then(|name| BUNDLED.get_dir(&*name));
         Source::Bundled(
-            dir.ok_or_else(|| Error::invalid("unknown-skill", format!("no bundled skill is named `{name}`")))?,
+            dir.ok_or_else(|| Error::invalid(Cause::UnknownSkill, format!("no bundled skill is named `{name}`")))?,
         )
         .snapshot()
     }
@@ -123,9 +123,9 @@ impl Snapshot {
     /// A file named by a model or a user: from the bundle's top, or as a cell sees it.
     pub(crate) fn find(&self, path: &str) -> Result<(&BundlePath, &BundleFile)> {
         let path: BundlePath =
-            path.strip_prefix("/skill/").unwrap_or(path).parse().map_err(|why| Error::invalid("path", why))?;
+            path.strip_prefix("/skill/").unwrap_or(path).parse().map_err(|why| Error::invalid(Cause::Path, why))?;
         self.files.get_key_value(&path).ok_or_else(|| {
-            let error = Error::invalid("unknown-file", format!("`{}` has no file `{path}`", self.name()));
+            let error = Error::invalid(Cause::UnknownFile, format!("`{}` has no file `{path}`", self.name()));
             let near = crate::base::similar::did_you_mean(&path, self.files.keys().map(|path| &**path));
             error.hint(near.unwrap_or_else(|| "activating the skill lists its files".into()))
         })
@@ -172,7 +172,7 @@ impl Collector {
         if path.split('/').count() > MAX_DEPTH {
             return Err(self.over(format!("{MAX_DEPTH} levels of folders")));
         }
-        path.parse().map(Some).map_err(|why| Error::invalid("path", why).at(&self.place).hint("rename it"))
+        path.parse().map(Some).map_err(|why| Error::invalid(Cause::Path, why).at(&self.place).hint("rename it"))
     }
 
     pub fn add(&mut self, path: BundlePath, bytes: Cow<'static, [u8]>) -> Result<()> {
@@ -183,7 +183,7 @@ impl Collector {
             return Err(self.over(format!("{MAX_FILES} files")));
         }
         if self.files.contains_key(&path) {
-            return Err(Error::invalid("path", format!("`{path}` is there twice")).at(&self.place));
+            return Err(Error::invalid(Cause::Path, format!("`{path}` is there twice")).at(&self.place));
         }
         self.bytes += bytes.len() as u64;
         self.files.insert(path, BundleFile { digest: Digest::of(&bytes), bytes });
@@ -200,7 +200,7 @@ impl Collector {
     }
 
     fn over(&self, limit: String) -> Error {
-        Error::limit("too-large", format!("the bundle is over the limit of {limit}"))
+        Error::limit(Cause::TooLarge, format!("the bundle is over the limit of {limit}"))
             .at(&self.place)
             .hint("move what the skill does not need out of its folder")
     }
@@ -213,7 +213,9 @@ impl Collector {
             .flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at]))
             .find(|folder| files.contains_key(*folder))
         {
-            return Err(Error::invalid("path", format!("`{both}` is both a file and a folder")).at(source.place("")));
+            return Err(
+                Error::invalid(Cause::Path, format!("`{both}` is both a file and a folder")).at(source.place(""))
+            );
         }
         let found = SKILL_FILES.into_iter().find_map(|name| Some((name, files.get(name)?)));
         let (name, file) = found.ok_or_else(|| source::no_skill_file(&source))?;
@@ -227,9 +229,9 @@ impl Collector {
             |name| source.place(name),
         )?;
         if let Some(component) = interface.manifest.component.as_ref().filter(|path| !files.contains_key(*path)) {
-            return Err(Error::invalid("component", format!("the component `{component}` is not in the bundle"))
+            return Err(Error::invalid(Cause::Component, format!("the component `{component}` is not in the bundle"))
                 .at(source.place(Interface::MANIFEST))
-                .hint("make it with `skillcell build`"));
+                .remedy(Remedy::Build, |how| format!("make it with {how}")));
         }
         let listing = files.iter().fold(String::new(), |mut listing, (path, file)| {
             let _ = writeln!(listing, "{}  {path}", file.digest.hex());

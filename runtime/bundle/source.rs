@@ -10,7 +10,7 @@ use cap_std::fs::Dir;
 use rustix::fs::{CWD, OFlags};
 
 use crate::{
-    Error, Result, SkillFile, Snapshot,
+    Cause, Error, Remedy, Result, SkillFile, Snapshot,
     base::{
         disk::{self, Unread},
         embedded,
@@ -83,13 +83,21 @@ impl Source {
     pub fn parse(&self, name: &str, bytes: &[u8]) -> Result<SkillFile> {
         SkillFile::parse_in(bytes, Some(&self.folder_name())).map_err(|error| {
             // Renaming onto a folder that exists would move this one into it.
-            let better = crate::SkillName::nearest(&self.folder_name()).filter(|better| **better != *self.folder_name() && error.code.starts_with("name"));
-            match better.filter(|better| self.on_disk().is_some_and(|folder| folder.with_file_name(&**better).exists())) {
-                Some(taken) => error.hint(format!("`{taken}` beside it has the mended name: delete one, or rename the folder to `{taken}-2` and write `name: {taken}-2`")),
+            let is_about_name = matches!(error.cause, Cause::Name | Cause::NameMismatch);
+            match self.mended_name_if_taken().filter(|_| is_about_name) {
+                Some(taken) => error.hint(format!(
+                    "`{taken}` beside it has the mended name: delete one, or rename the folder to `{taken}-2` and \
+                     write `name: {taken}-2`"
+                )),
                 None => error,
             }
             .at(self.place(name))
         })
+    }
+
+    fn mended_name_if_taken(&self) -> Option<crate::SkillName> {
+        let mended = crate::SkillName::nearest(&self.folder_name()).filter(|name| **name != *self.folder_name())?;
+        self.on_disk()?.with_file_name(&*mended).exists().then_some(mended)
     }
 
     /// The manifest and the tool list alone.
@@ -157,7 +165,9 @@ fn collect_folder(dir: &Dir, shown: &Path, prefix: &str, collector: &mut Collect
         let entry = entry.map_err(|error| Error::unreadable(shown, error))?;
         let (name, shown) = (entry.file_name(), shown.join(entry.file_name()));
         let Some(text) = name.to_str() else {
-            return Err(Error::invalid("path", "the name is not valid utf-8").at(shown.display()).hint("rename it"));
+            return Err(Error::invalid(Cause::Path, "the name is not valid utf-8")
+                .at(shown.display())
+                .hint("rename it"));
         };
         let Some(path) = collector.admit(&format!("{prefix}{text}"))? else { continue };
         // The type only chooses how to open it. The open refuses whatever has been swapped in since.
@@ -191,29 +201,27 @@ fn unread(path: &Path, why: Unread) -> Error {
             Error::unreadable(path, std::io::Error::other("it changed while being read"))
         }
         Unread::Special => {
-            Error::invalid("special-file", format!("{} is not a regular file", path.display())).hint("delete it")
+            Error::invalid(Cause::SpecialFile, format!("{} is not a regular file", path.display())).hint("delete it")
         }
     }
 }
 
 pub(super) fn no_skill_file(source: &Source) -> Error {
-    Error::invalid("no-skill-file", format!("{} has no SKILL.md", source.place("")))
-        .hint("make a skill with `skillcell new NAME`")
+    Error::invalid(Cause::NoSkillFile, format!("{} has no SKILL.md", source.place("")))
+        .remedy(Remedy::NewSkill, |how| format!("make a skill with {how}"))
 }
 
 /// The refusal of a path of which some part is a symlink.
 pub(crate) fn link_error(path: &Path) -> Error {
     let (link, target) = path.ancestors().find_map(|at| Some((at, at.read_link().ok()?))).unwrap_or((path, "?".into()));
-    let fix = match link.canonicalize() {
-        Err(_) => "it leads nowhere: delete it".into(),
+    let message = format!("{} is a symlink to {}, and none is followed", link.display(), target.display());
+    let error = Error::invalid(Cause::Symlink, message);
+    match link.canonicalize() {
+        Err(_) => error.hint("it leads nowhere: delete it"),
         Ok(real) if SKILL_FILES.iter().any(|name| real.join(name).exists()) => {
-            format!(
-                "put a copy in its place, or load the real folder with `--skills {}`",
-                crate::base::text::shell_word(&real.to_string_lossy())
-            )
+            let load = Remedy::LoadSkills { folder: Some(real.to_string_lossy().into()) };
+            error.remedy(load, |how| format!("put a copy in its place, or load the real folder with {how}"))
         }
-        Ok(_) => "put a copy of its target in its place".into(),
-    };
-    Error::invalid("symlink", format!("{} is a symlink to {}, and none is followed", link.display(), target.display()))
-        .hint(fix)
+        Ok(_) => error.hint("put a copy of its target in its place"),
+    }
 }

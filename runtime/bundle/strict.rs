@@ -1,7 +1,7 @@
 //! The exact rules of the Agent Skills specification, for authors.
 
 use crate::{
-    Error, Result, Snapshot,
+    Cause, Error, Result, Snapshot,
     base::yaml::Node,
     bundle::{frontmatter::Frontmatter, skill_file::MAX_DESCRIPTION},
 };
@@ -11,7 +11,7 @@ const KEYS: [&str; 6] = ["name", "description", "license", "compatibility", "met
 impl Snapshot {
     /// Refuse what loads here but breaks the specification, naming every breach.
     pub fn check_strictly(&self) -> Result<()> {
-        let breach = |message: String| Error::invalid("specification", message).at(self.place_of("SKILL.md"));
+        let breach = |message: String| Error::invalid(Cause::Specification, message).at(self.place_of("SKILL.md"));
         let file =
             self.file("SKILL.md").ok_or_else(|| breach("the file must be named `SKILL.md`, in capitals".into()))?;
         if !file.bytes().starts_with(b"---") {
@@ -21,7 +21,8 @@ impl Snapshot {
         }
         let text = crate::base::text::decode(file.bytes())?;
         let front = Frontmatter::read(&text)?;
-        let unread = self.warnings().iter().filter(|warning| matches!(warning.code, "yaml" | "duplicate-key"));
+        let unread =
+            self.warnings().iter().filter(|warning| matches!(warning.cause, Cause::Yaml | Cause::DuplicateKey));
         let mut breaches: Vec<_> = unread.map(|warning| warning.message.clone()).collect();
         for (key, value) in &front.entries {
             let up_to = |most| matches!(value, Node::Text(text) if (1..=most).contains(&text.trim().chars().count()));

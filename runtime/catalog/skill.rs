@@ -28,8 +28,7 @@ impl Skill {
         };
         let file = source
             .skill_file(pinned)
-            .map_err(|error| if pin.is_some() { error.hint(crate::state::RESTORE) } else { error })?;
-        let (snapshot, tools) = Default::default();
+            .map_err(|error| if pin.is_some() { crate::state::to_restore(error) } else { error })?;
         Ok(Self {
             metadata: file.metadata,
             warnings: file.warnings,
@@ -37,8 +36,8 @@ impl Skill {
             enabled,
             source: source.clone(),
             pin: pin.cloned(),
-            snapshot,
-            tools,
+            snapshot: OnceLock::new(),
+            tools: OnceLock::new(),
         })
     }
 

@@ -9,7 +9,7 @@ use std::{
 use serde::Serialize;
 
 use crate::{
-    Error, Home, Origin, Pin, Result, Skill,
+    Cause, Error, Home, Origin, Pin, Remedy, Result, Skill,
     base::disk,
     bundle::{BUNDLED, SKILL_FILES, Source, link_error},
     catalog::{Root, matching::Matchers, walk},
@@ -58,14 +58,13 @@ impl Candidate {
     fn load(&self) -> Result<&Arc<Skill>> {
         if self.waiting {
             let message = format!("`{}` is waiting: its project is not trusted", self.source.folder_name());
-            return Err(
-                Error::denied("untrusted-project", message).hint("review it, then run `skillcell allow --project`")
-            );
+            return Err(Error::denied(Cause::UntrustedProject, message)
+                .remedy(Remedy::TrustProject, |how| format!("review it, then run {how}")));
         }
         if self.taken {
             let message =
                 format!("`{}` names a server or the host's own tools, so no skill may", self.source.folder_name());
-            return Err(Error::invalid("name-taken", message).hint("rename one of the two"));
+            return Err(Error::invalid(Cause::NameTaken, message).hint("rename one of the two"));
         }
         let load = || {
             let skill = Skill::load(&self.source, self.origin, self.pin.as_ref(), self.enabled);
@@ -110,7 +109,7 @@ impl Catalog {
                 }
                 Ok(real) if real.is_dir() => real,
                 Ok(_) if *origin == Origin::Named => {
-                    return Err(Error::invalid("root", format!("{} is not a folder", path.display())));
+                    return Err(Error::invalid(Cause::Root, format!("{} is not a folder", path.display())));
                 }
                 Err(error) if *origin == Origin::Named => {
                     return Err(Error::unreadable(path, error).hint("name a skill's folder, or a folder of skills"));
@@ -119,12 +118,15 @@ impl Catalog {
             };
             if *origin == Origin::Project && !real.starts_with(project) {
                 let error = Error::invalid(
-                    "symlink",
+                    Cause::Symlink,
                     format!("{} leads out of the project, to {}", path.display(), real.display()),
                 );
-                catalog
-                    .faults
-                    .push(Skipped::new(path.display(), &error.hint("load it with `--skills` if you trust it")));
+                catalog.faults.push(Skipped::new(
+                    path.display(),
+                    &error.remedy(Remedy::LoadSkills { folder: None }, |how| {
+                        format!("load it with {how} if you trust it")
+                    }),
+                ));
                 continue;
             }
             let walk = if *origin == Origin::Named { walk::walk(&real) } else { walk::walk_agents_root(&real) };
@@ -188,21 +190,24 @@ impl Catalog {
     }
 
     /// As [`Self::fault`], in our own words alone: no text of a bundle that was refused reaches a model, and no path.
-    pub fn fault_for_model(&self, name: &str) -> Option<&'static str> {
+    pub fn fault_for_model(&self, name: &str) -> Option<String> {
         if self.named(name).any(|candidate| !candidate.enabled) {
             return None;
         }
-        Some(match self.fault(name)?.code {
-            "untrusted-project" => "its project is not trusted until the operator runs `skillcell allow --project`",
-            "description" => "its SKILL.md has no `description`",
-            "name" | "name-mismatch" => "its `name` is missing, malformed or not its folder's",
-            "name-taken" => "a server or the host has that name",
-            "symlink" => "it is a symlink, or holds one",
-            "too-large" => "it is over a limit of size",
-            "changed" => "it has changed since it was installed",
-            "encoding" => "its SKILL.md is not UTF-8",
+        let why = match self.fault(name)?.cause {
+            Cause::UntrustedProject => {
+                return Some(format!("its project is not trusted until the operator runs {}", Remedy::TrustProject));
+            }
+            Cause::Description => "its SKILL.md has no `description`",
+            Cause::Name | Cause::NameMismatch => "its `name` is missing, malformed or not its folder's",
+            Cause::NameTaken => "a server or the host has that name",
+            Cause::Symlink => "it is a symlink, or holds one",
+            Cause::TooLarge => "it is over a limit of size",
+            Cause::Changed => "it has changed since it was installed",
+            Cause::Encoding => "its SKILL.md is not UTF-8",
             _ => "its SKILL.md or the frontmatter there cannot be read",
-        })
+        };
+        Some(why.into())
     }
 
     /// The bundle of this name that waits for its project to be trusted.
@@ -246,11 +251,12 @@ impl Catalog {
                     .map(|folder| folders.contains(folder))
             };
             let error = match (candidate.load(), self.get(&candidate.source.folder_name())) {
-                (Err(error), _) if error.code == "symlink" && linked_file() == Some(true) => continue,
+                (Err(error), _) if error.cause == Cause::Symlink && linked_file() == Some(true) => continue,
                 (Err(error), _) => error,
-                (Ok(skill), Some(first)) if !Arc::ptr_eq(skill, first) => {
-                    Error::invalid("shadowed", format!("`{}` is shadowed by {}", skill.metadata.name, first.place()))
-                }
+                (Ok(skill), Some(first)) if !Arc::ptr_eq(skill, first) => Error::invalid(
+                    Cause::Shadowed,
+                    format!("`{}` is shadowed by {}", skill.metadata.name, first.place()),
+                ),
                 (Ok(_), _) => continue,
             };
             skipped.push(Skipped::new(candidate.source.place(""), &error));

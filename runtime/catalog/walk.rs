@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use cap_std::fs::Dir;
 
 use crate::{
-    Error,
+    Cause, Error, Remedy,
     base::disk,
     bundle::{SKILL_FILES, is_left_out},
 };
@@ -58,8 +58,9 @@ impl Found {
                 "{} was not searched: discovery stops at {MAX_DEPTH} levels or {MAX_ENTRIES} entries",
                 folder.display()
             );
-            let error =
-                Error::limit("too-large", message).hint("name the folder that holds the skills with `--skills`");
+            let error = Error::limit(Cause::TooLarge, message).remedy(Remedy::LoadSkills { folder: None }, |how| {
+                format!("name the folder that holds the skills with {how}")
+            });
             return self.faults.push((folder.into(), error));
         }
         self.folders.push(folder.into());

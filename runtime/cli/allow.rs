@@ -3,12 +3,14 @@
 use std::io::IsTerminal;
 
 use crate::{
-    Access, Binding, Error, Host, Request, Result, Rule, SecretScope, Snapshot,
+    Access, Binding, Cause, Error, Host, Request, Result, Rule, SecretScope, Snapshot,
     base::embedded,
     cli::{
         common::Common,
         grant_flags::{check_exists, typed_path},
-        output, trusting, wheels,
+        output,
+        progress::Spinner,
+        trusting,
     },
 };
 
@@ -49,21 +51,20 @@ impl Allow {
             (false, _) => Binding::Digest(skill.digest()),
             (true, Some(folder)) => Binding::Path(folder.into()),
             (true, None) => {
-                return Err(
-                    Error::invalid("usage", format!("`{name}` is bundled and has no path")).hint("leave out --by-path")
-                );
+                return Err(Error::invalid(Cause::Usage, format!("`{name}` is bundled and has no path"))
+                    .hint("leave out --by-path"));
             }
         };
         let empty = Rule::new(skill.name().clone(), binding, Default::default());
         let mut rule = Rule { allow: common.grants()?, commands: self.commands, reveal: self.reveal, ..empty.clone() };
         if self.wheels {
-            rule.wheels = wheels::pin(&host, &wheels::declared(&host, &skill)?)?;
+            rule.wheels = pin_wheels(&host, &host.declared_wheels(&skill)?)?;
         }
         if self.yes || rule == empty {
             Interview { yes: self.yes, rule: &mut rule }.hold(&host, &skill)?;
         }
         if rule == empty {
-            return Err(Error::invalid("usage", "nothing was allowed")
+            return Err(Error::invalid(Cause::Usage, "nothing was allowed")
                 .hint("name what to allow, as in `--read ./docs` or `--net api.example.com`"));
         }
         host.allow(&rule)?;
@@ -111,7 +112,7 @@ impl Interview<'_> {
                 .map(|asks| format!(" It asks to {}.", asks.join("; ")));
             let message = format!("there is no terminal to ask at.{}", asks.unwrap_or_default());
             return Err(
-                Error::invalid("usage", message).hint("give the grant flags, or `--yes` to approve its request")
+                Error::invalid(Cause::Usage, message).hint("give the grant flags, or `--yes` to approve its request")
             );
         }
         for old in host.suspended_rules(skill) {
@@ -166,10 +167,10 @@ impl Interview<'_> {
         // Nothing downloads unasked, so `--yes` does not reach this either.
         if !self.yes
             && self.rule.wheels.is_empty()
-            && let Ok(declared) = wheels::declared(host, skill)
+            && let Ok(declared) = host.declared_wheels(skill)
             && output::confirm(&format!("Download and pin the pure wheels among {}?", declared.join(", ")))?
         {
-            self.rule.wheels = wheels::pin(host, &declared)?;
+            self.rule.wheels = pin_wheels(host, &declared)?;
         }
         Ok(())
     }
@@ -186,4 +187,16 @@ impl Interview<'_> {
             })
             .collect()
     }
+}
+
+fn pin_wheels(host: &Host, requirements: &[String]) -> Result<Vec<crate::Digest>> {
+    let _spinner = Spinner::start("Downloading wheels");
+    let pinned = host.pin_wheels(requirements)?;
+    for (requirement, why) in &pinned.skipped {
+        output::note("skipped", &format!("{requirement}: {why}"));
+    }
+    for wheel in pinned.wheels.keys() {
+        output::note("pinned", wheel);
+    }
+    Ok(pinned.wheels.into_values().collect())
 }

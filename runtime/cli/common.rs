@@ -5,7 +5,7 @@ use std::{io::Read, path::PathBuf};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::{
-    Allow, Audience, AuditFile, ByteSize, Error, HintStyle, Home, Host, HostBuilder, Result, Session,
+    Allow, Audience, AuditFile, ByteSize, Cause, Error, HintStyle, Home, Host, HostBuilder, Result, Session,
     base::{disk, text},
     bundle::SKILL_FILES,
     cli::{
@@ -149,7 +149,7 @@ pub(super) fn session(host: &Host, audience: Audience) -> Session {
 }
 
 pub(super) fn own_program() -> Result<PathBuf> {
-    std::env::current_exe().map_err(|error| Error::failed("host", format!("cannot find this program: {error}")))
+    std::env::current_exe().map_err(|error| Error::failed(Cause::Host, format!("cannot find this program: {error}")))
 }
 
 /// Run to the end on this thread, or until Ctrl-C, and let the cells clean up either way.
@@ -157,7 +157,7 @@ pub(super) fn block_on<T>(host: &Host, work: impl Future<Output = T>) -> Result<
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()
-        .map_err(|error| Error::failed("host", error.to_string()))?;
+        .map_err(|error| Error::failed(Cause::Host, error.to_string()))?;
     block_on_with(runtime, host, work)
 }
 
@@ -176,7 +176,12 @@ pub(super) fn block_on_with<T>(
         ended
     });
     runtime.shutdown_background();
-    ended.map_err(|signal| std::process::exit(128 + signal))
+    ended.map_err(|signal| {
+        if let Some(changes) = host.take_abandoned_changes() {
+            output::changes(&changes);
+        }
+        std::process::exit(128 + signal)
+    })
 }
 
 async fn interrupted() -> i32 {
@@ -186,10 +191,10 @@ async fn interrupted() -> i32 {
         Err(_) => std::future::pending().await,
     };
     tokio::select! {
-           signal = wait(SignalKind::interrupt()) => signal,
-           signal = wait(SignalKind::terminate()) => signal,
-    signal = wait(SignalKind::hangup()) => signal,
-       }
+        signal = wait(SignalKind::interrupt()) => signal,
+        signal = wait(SignalKind::terminate()) => signal,
+        signal = wait(SignalKind::hangup()) => signal,
+    }
 }
 
 /// The argument, or standard input if it is `-`.

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::{
-    Error, Result,
+    Cause, Error, Result,
     base::embedded,
     cli::{
         common::{Common, own_program, text_or_stdin},
@@ -41,7 +41,7 @@ impl Conformance {
     pub fn run(self, common: &Common) -> Result<u8> {
         if self.stock_adapter {
             let request = serde_json::from_str(&text_or_stdin("-".into())?)
-                .map_err(|error| Error::invalid("adapter", error.to_string()))?;
+                .map_err(|error| Error::invalid(Cause::Adapter, error.to_string()))?;
             return output::json(&adapter::stock(&request));
         }
         let mut cases = Case::load(self.cases.as_deref())?;
@@ -50,15 +50,15 @@ impl Conformance {
                 && self.filter.as_ref().is_none_or(|text| case.name.contains(text))
         });
         if cases.is_empty() {
-            return Err(Error::invalid("usage", "no case matches"));
+            return Err(Error::invalid(Cause::Usage, "no case matches"));
         }
         let program = own_program()?;
         let adapter = self.runtime.as_deref().map(|command| match command {
             "stock" => Ok(vec![program.to_string_lossy().into(), "conformance".into(), "--stock-adapter".into()]),
-            _ => shlex::split(command).ok_or_else(|| Error::invalid("usage", "--runtime has an unclosed quote")),
+            _ => shlex::split(command).ok_or_else(|| Error::invalid(Cause::Usage, "--runtime has an unclosed quote")),
         });
         let (runner, spinner) = (Runner::new(program.clone(), adapter.transpose()?)?, Spinner::start("Starting"));
-        let runtime = tokio::runtime::Runtime::new().map_err(|error| Error::failed("host", error.to_string()))?;
+        let runtime = tokio::runtime::Runtime::new().map_err(|error| Error::failed(Cause::Host, error.to_string()))?;
         let mut verdicts = Vec::new();
         for (number, case) in cases.iter().enumerate() {
             progress::say(&format!("{number}/{} {}", cases.len(), case.name));

@@ -1,7 +1,7 @@
 //! The commands for upstream servers.
 
 use crate::{
-    Audience, Host, Result, RouteOptions,
+    Audience, Result, RouteOptions,
     cli::{
         common::{Common, block_on, session, text_or_stdin},
         output,
@@ -37,13 +37,6 @@ impl Route {
         };
         tools::finish(common, route())
     }
-}
-
-pub(super) fn discover(host: &Host) -> Result<()> {
-    if host.has_upstreams() {
-        block_on(host, host.discover())?.iter().for_each(|warning| output::note("warning", &warning.message));
-    }
-    Ok(())
 }
 
 #[derive(clap::Args)]

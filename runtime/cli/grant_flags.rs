@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::{
-    Access, Allow, ByteSize, Error, HostPattern, Result, SecretScope, Time, ToolGlob, VariableName, base::disk,
+    Access, Allow, ByteSize, Cause, Error, HostPattern, Result, SecretScope, Time, ToolGlob, VariableName, base::disk,
 };
 
 #[derive(clap::Args, Clone, Default)]
@@ -37,7 +37,7 @@ pub(super) struct GrantFlags {
 impl GrantFlags {
     pub fn parse(&self) -> Result<Allow> {
         // Parsed here, since the argument parser's own message would repeat a value typed by mistake.
-        let bad = |flag: &str, why| Error::invalid("usage", format!("{flag}: {why}"));
+        let bad = |flag: &str, why| Error::invalid(Cause::Usage, format!("{flag}: {why}"));
         let mut allow = Allow { net: self.net.clone(), tools: self.tools.clone(), ..Allow::default() };
         (allow.limits.time, allow.limits.memory) = (self.timeout, self.memory);
         allow.read = self.read.iter().map(|path| typed_path(path)).collect::<Result<_>>()?;
@@ -66,6 +66,6 @@ pub(super) fn check_exists(path: &Path, access: Access) -> Result<()> {
     if needed.exists() {
         Ok(())
     } else {
-        Err(Error::invalid("usage", format!("{} does not exist, so it cannot be granted", needed.display())))
+        Err(Error::invalid(Cause::Usage, format!("{} does not exist, so it cannot be granted", needed.display())))
     }
 }

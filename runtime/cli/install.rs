@@ -5,7 +5,7 @@ use std::{io::IsTerminal, path::PathBuf};
 use serde_json::json;
 
 use crate::{
-    Error, Host, InstallSource, Result, Staged,
+    Cause, Error, Host, InstallSource, Result, Staged,
     cli::{common::Common, output, progress::Spinner},
 };
 
@@ -104,13 +104,15 @@ fn review(common: &Common, host: &Host, staged: &Staged, yes: bool, lock: Option
     let names: Vec<_> = staged.changes.iter().map(|change| &**change.skill.name()).collect();
     if !yes && !shown.is_empty() {
         if !std::io::stdin().is_terminal() || common.json {
-            return Err(Error::invalid("usage", "nothing was changed: there is no terminal to ask at").hint(format!(
-                "read {}, then add `--yes`, which grants nothing",
-                if common.json { "what it shows without `--json`" } else { "the above" }
-            )));
+            return Err(Error::invalid(Cause::Usage, "nothing was changed: there is no terminal to ask at").hint(
+                format!(
+                    "read {}, then add `--yes`, which grants nothing",
+                    if common.json { "what it shows without `--json`" } else { "the above" }
+                ),
+            ));
         }
         if !output::confirm(&format!("Install {}?", names.join(", ")))? {
-            return Err(Error::denied("declined", "nothing was changed"));
+            return Err(Error::denied(Cause::Declined, "nothing was changed"));
         }
     }
     host.install(staged, lock.as_deref())?;
@@ -118,8 +120,11 @@ fn review(common: &Common, host: &Host, staged: &Staged, yes: bool, lock: Option
     for skill in listing.skills.iter().filter(|skill| names.contains(&&*skill.name)) {
         let shadowed = (skill.origin != crate::Origin::Installed && common.skills.is_empty())
             .then(|| format!("it is shadowed by {}", skill.path));
-        let suspended =
-            skill.warnings.iter().filter(|warning| warning.code == "suspended").map(|warning| warning.message.clone());
+        let suspended = skill
+            .warnings
+            .iter()
+            .filter(|warning| warning.cause == Cause::Suspended)
+            .map(|warning| warning.message.clone());
         shadowed
             .into_iter()
             .chain(suspended)

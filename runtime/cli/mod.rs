@@ -11,7 +11,6 @@ mod gateway;
 mod grant_flags;
 mod install;
 mod log;
-mod model;
 mod output;
 mod progress;
 mod reading;
@@ -21,7 +20,6 @@ mod serve;
 mod setup;
 mod tools;
 mod trusting;
-mod wheels;
 mod workflow;
 mod writing;
 

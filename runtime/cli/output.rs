@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use serde::Serialize;
 
-use crate::{Changes, Denial, Error, ErrorKind, Result, base::text};
+use crate::{Cause, Changes, Denial, Error, ErrorKind, Result, base::text, cli::progress};
 
 const MAX_CHANGES: usize = 20;
 
@@ -22,7 +22,7 @@ pub(super) fn report(text: &str) -> Result<u8> {
 pub(super) fn json(value: &impl Serialize) -> Result<u8> {
     let json =
         if io::stdout().is_terminal() { serde_json::to_string_pretty(value) } else { serde_json::to_string(value) };
-    data(&(json.map_err(|error| Error::failed("output", error.to_string()))? + "\n"))
+    data(&(json.map_err(|error| Error::failed(Cause::Output, error.to_string()))? + "\n"))
 }
 
 /// The value if `--json` was given, and otherwise the text.
@@ -55,7 +55,14 @@ pub(super) fn note(label: &str, message: &str) {
     let coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let label = if coloured { format!("\x1b[{colour}m{label}:\x1b[0m") } else { format!("{label}:") };
     let line = format!("{label} {}\n", text::visible(message).replace('\n', "\n    "));
-    let _ = super::progress::above(|| io::stderr().write_all(line.as_bytes()));
+    let _ = progress::above(|| io::stderr().write_all(line.as_bytes()));
+}
+
+/// A stage of a long job: on the spinner, or as a line where there is no terminal.
+pub(super) fn stage(message: &str) {
+    if !progress::say(message) {
+        note("stage", message);
+    }
 }
 
 /// Print an error, and give its exit code.

@@ -58,13 +58,6 @@ pub(super) fn say(message: &str) -> bool {
     SHOWN.lock().as_ref().inspect(|bar| bar.set_message(text::one_line(&text::visible(message)))).is_some()
 }
 
-/// A stage of a long job: on the spinner, or as a line where there is no terminal.
-pub(super) fn stage(message: &str) {
-    if !say(message) {
-        super::output::note("stage", message);
-    }
-}
-
 /// Write without tearing the spinner.
 pub(super) fn above<T>(write: impl FnOnce() -> T) -> T {
     let shown = SHOWN.lock().clone();

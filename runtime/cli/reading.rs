@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::{
-    Audience, DEFAULT_INDEX_BUDGET, Listed, Result,
+    Audience, Cause, DEFAULT_INDEX_BUDGET, Listed, Result,
     base::text,
     cli::{
         common::{Common, session, text_or_stdin},
@@ -126,7 +126,7 @@ impl Activate {
         let explained = |error: crate::Error| {
             host.snapshot(&name)
                 .err()
-                .filter(|fault| fault.code != "unknown-skill")
+                .filter(|fault| fault.cause != Cause::UnknownSkill)
                 .or_else(|| host.waiting(&name))
                 .unwrap_or(error)
         };

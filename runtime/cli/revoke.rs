@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::{
-    Error, Host, Result, Revocation,
+    Cause, Error, Host, Result, Revocation,
     cli::{common::Common, output, trusting},
 };
 
@@ -42,7 +42,7 @@ impl Revoke {
         if rules == 0 {
             let with = if whole { "" } else { " with that grant" };
             let may = if left.is_empty() { String::new() } else { format!("it may {}; ", left.join("; ")) };
-            return Err(Error::invalid("no-rule", format!("the policy has no rule for `{name}`{with}"))
+            return Err(Error::invalid(Cause::NoRule, format!("the policy has no rule for `{name}`{with}"))
                 .hint(format!("{may}what `defaults` allows is changed in the policy file")));
         }
         let (json, done) = match whole {

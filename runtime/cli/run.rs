@@ -4,7 +4,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::{
-    Audience, Error, Outcome, Result, Sent,
+    Audience, Cause, Error, Outcome, Result, Sent,
     cli::{
         common::{Common, block_on, session, text_or_stdin},
         output,
@@ -64,7 +64,7 @@ impl Run {
             .iter()
             .map(pair)
             .collect::<Option<_>>()
-            .ok_or_else(|| Error::invalid("usage", "`--arg` takes NAME=VALUE"))?;
+            .ok_or_else(|| Error::invalid(Cause::Usage, "`--arg` takes NAME=VALUE"))?;
         let input = match self.input {
             None if !std::io::stdin().is_terminal() => text_or_stdin("-".into())?.trim_end_matches('\n').into(),
             given => given.unwrap_or_default(),

@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    Error, Host, Result,
+    Cause, Error, Host, Result,
     base::{disk, text},
     cli::{
         common::{self, Common},
@@ -49,7 +49,7 @@ impl Serve {
         };
         let address =
             address.parse().map(|port| SocketAddr::new(Ipv4Addr::LOCALHOST.into(), port)).or_else(|_| address.parse());
-        let address = address.map_err(|_| Error::invalid("usage", "`--http` takes a port, or ADDRESS:PORT"))?;
+        let address = address.map_err(|_| Error::invalid(Cause::Usage, "`--http` takes a port, or ADDRESS:PORT"))?;
         let options = HttpOptions {
             token: self.token(&host)?,
             hosts: self.allow_host,
@@ -58,7 +58,7 @@ impl Serve {
         };
         options.check()?;
         let serve = async {
-            let failed = |error| Error::failed("http", format!("cannot listen on {address}: {error}"));
+            let failed = |error| Error::failed(Cause::Http, format!("cannot listen on {address}: {error}"));
             let listener = tokio::net::TcpListener::bind(address).await.map_err(failed)?;
             output::note("serving", &format!("http://{}/mcp", listener.local_addr().map_err(failed)?));
             if !address.ip().is_loopback() {
@@ -66,7 +66,7 @@ impl Serve {
             }
             serve_http(host.clone(), listener, options, |session| session).await
         };
-        let runtime = tokio::runtime::Runtime::new().map_err(|error| Error::failed("host", error.to_string()))?;
+        let runtime = tokio::runtime::Runtime::new().map_err(|error| Error::failed(Cause::Host, error.to_string()))?;
         common::block_on_with(runtime, &host, serve)?.map(|()| 0)
     }
 

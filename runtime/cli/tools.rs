@@ -5,7 +5,7 @@ use std::{io::BufRead, sync::Arc};
 use serde_json::{Value, json};
 
 use crate::{
-    Audience, CallOptions, Error, Outcome, Result,
+    Audience, CallOptions, Cause, Error, Outcome, Result,
     base::text,
     cli::{
         common::{Common, block_on, session, text_or_stdin},
@@ -54,7 +54,7 @@ fn parse_input(json: &str) -> Result<Value> {
         } else {
             "write an object with its keys in double quotes, as in '{\"path\": \"README.md\"}'"
         };
-        Error::invalid("input", format!("the input is not JSON: {error}")).hint(hint)
+        Error::invalid(Cause::Input, format!("the input is not JSON: {error}")).hint(hint)
     })
 }
 
@@ -101,7 +101,7 @@ impl Search {
     pub fn run(self, common: &Common) -> Result<u8> {
         let host = common.host()?;
         let (session, spinner) = (session(&host, Audience::Model), Spinner::start("Indexing"));
-        super::gateway::discover(&host)?;
+        discover(&host)?;
         session.search("", 0)?;
         drop(spinner);
         let answer = |query: &str| {
@@ -129,4 +129,11 @@ impl Search {
         }
         Ok(0)
     }
+}
+
+pub(super) fn discover(host: &crate::Host) -> Result<()> {
+    if host.has_upstreams() {
+        block_on(host, host.discover())?.iter().for_each(|warning| output::note("warning", &warning.message));
+    }
+    Ok(())
 }

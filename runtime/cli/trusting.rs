@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::{
-    Error, Result,
+    Cause, Error, Result,
     base::text,
     cli::{
         common::{Common, block_on},
@@ -32,7 +32,7 @@ impl Validate {
         let listing = block_on(&host, host.validate(self.strict))?;
         drop(spinner);
         if listing.skills.is_empty() && listing.skipped.is_empty() {
-            return Err(Error::invalid("no-skill-file", "there is no SKILL.md there")
+            return Err(Error::invalid(Cause::NoSkillFile, "there is no SKILL.md there")
                 .hint("make a skill with `skillcell new NAME`"));
         }
         output::either(common.json, &listing, || {

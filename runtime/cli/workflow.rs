@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::{
-    Error, Result, ToolGlob, WorkflowMode, WorkflowStep,
+    Cause, Error, Result, ToolGlob, WorkflowMode, WorkflowStep,
     cli::{common::Common, output},
 };
 
@@ -65,7 +65,7 @@ impl Workflow {
         let place = |all: &[crate::Workflow], name: &str| {
             all.iter()
                 .position(|workflow| workflow.name == name)
-                .ok_or_else(|| Error::invalid("workflow", format!("there is no workflow `{name}`")))
+                .ok_or_else(|| Error::invalid(Cause::Workflow, format!("there is no workflow `{name}`")))
         };
         let switch =
             |name: &str, enabled| host.edit_workflows(|all| place(all, name).map(|at| all[at].enabled = enabled));
@@ -76,7 +76,7 @@ impl Workflow {
             Act::Remove { name } => host.edit_workflows(|all| place(all, &name).map(|at| drop(all.remove(at))))?,
             Act::Add(add) => host.edit_workflows(|all| {
                 let new = add.workflow()?;
-                let exists = Error::invalid("workflow", format!("there is a workflow `{}` already", new.name))
+                let exists = Error::invalid(Cause::Workflow, format!("there is a workflow `{}` already", new.name))
                     .hint("remove it first, or give another name");
                 if place(all, &new.name).is_ok() {
                     return Err(exists);

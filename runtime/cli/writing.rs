@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::{
-    Error, Result, SkillName, Snapshot,
+    Cause, Error, Result, SkillName,
     author::{self, Language},
-    base::{disk, text},
-    bundle::{Interface, Source},
+    base::text,
     cli::{
         common::{Common, block_on},
         output,
@@ -29,7 +28,7 @@ impl New {
     pub fn run(self, common: &Common) -> Result<u8> {
         let typed = self.name.file_name().unwrap_or_default().to_string_lossy();
         let better = SkillName::nearest(&typed).map_or("try `my-skill`".into(), |name| format!("try `{name}`"));
-        let name: SkillName = typed.parse().map_err(|why| Error::invalid("name", why).hint(better))?;
+        let name: SkillName = typed.parse().map_err(|why| Error::invalid(Cause::Name, why).hint(better))?;
         author::scaffold(&self.name, &name, self.lang)?;
         let folder = self.name.to_string_lossy();
         let (input, folder) = (json!({"path": format!("{folder}/SKILL.md")}).to_string(), text::shell_word(&folder));
@@ -58,22 +57,11 @@ pub(super) struct Build {
 
 impl Build {
     pub fn run(self, common: &Common) -> Result<u8> {
-        let folder = self.dir.canonicalize().map_err(|error| Error::unreadable(&self.dir, error))?;
-        let source = Source::Disk(folder.clone());
-        let name = source.skill_file(|_, _| Ok(()))?.metadata.name;
-        let component = source.manifest()?.component.map_or(Interface::COMPONENT.into(), |path| path.to_string());
-        let spinner = Spinner::start(&format!("Building {name}"));
-        let built = author::compile(&folder)?;
-        if let Some(wasm) = built.map_or_else(|| source.read(&component, 128 << 20), |wasm| Ok(Some(wasm.into())))? {
-            let host = common.host()?;
-            let tools =
-                block_on(&host, host.describe(wasm.to_vec()))?.map_err(|error| error.at(source.place(&component)))?;
-            disk::write_atomic(&folder.join(&component), &wasm)?;
-            disk::write_atomic(&folder.join(Interface::TOOLS), format!("{:#}\n", json!({"tools": tools})).as_bytes())?;
-        }
+        let (host, spinner) = (common.host()?, Spinner::start(&format!("Building {}", self.dir.display())));
+        let skill = block_on(&host, host.build_skill(&self.dir))??;
         drop(spinner);
-        let skill = Snapshot::read(&folder)?;
-        let tools: Vec<_> = skill.tools().iter().map(|tool| full_name(&name, &tool.name)).collect();
+        let name = skill.name();
+        let tools: Vec<_> = skill.tools().iter().map(|tool| full_name(name, &tool.name)).collect();
         output::either(common.json, &json!({"name": name, "digest": skill.digest(), "tools": tools}), || {
             match &tools[..] {
                 [] => format!("`{name}` is valid, and has no Cargo.toml, tools.py or tools.js to build.\n"),

@@ -77,7 +77,7 @@ struct Action {
     rest: Map<String, Value>,
 }
 
-pub(super) struct Stage<'a> {
+pub(super) struct Performer<'a> {
     pub root: &'a Path,
     pub scene: &'a Scene,
     pub home: Home,
@@ -88,7 +88,7 @@ pub(super) struct Stage<'a> {
     pub running: Mutex<Option<(Host, BTreeMap<String, Session>)>>,
 }
 
-impl Stage<'_> {
+impl Performer<'_> {
     fn session(&self, name: Option<&str>) -> Result<Session> {
         let mut running = self.running.lock();
         let (host, sessions) = match &mut *running {

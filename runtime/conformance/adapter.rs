@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::io::AsyncWriteExt;
 
-use crate::{Error, Result};
+use crate::{Cause, Error, Result};
 
 /// After its time limit, a runtime has this long to answer. It includes compiling.
 const GRACE: Duration = Duration::from_secs(4);
@@ -38,7 +38,7 @@ pub(crate) struct Reply {
 }
 
 pub(super) async fn ask(command: &[String], request: &Request) -> Result<Reply> {
-    let failed = |why: &dyn std::fmt::Display| Error::failed("adapter", format!("the runtime {why}"));
+    let failed = |why: &dyn std::fmt::Display| Error::failed(Cause::Adapter, format!("the runtime {why}"));
     let (program, args) = command.split_first().ok_or_else(|| failed(&"is not named"))?;
     let mut command = tokio::process::Command::new(program);
     let spawned = command

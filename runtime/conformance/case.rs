@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::{
-    Error, Result,
+    Cause, Error, Result,
     base::{embedded, yaml},
     tools::{
         Variables,
@@ -15,7 +15,7 @@ use crate::{
 
 static CASES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/tests/conformance");
 
-pub(crate) const PROMISES: [&str; 10] = [
+pub(crate) const PROMISES: [&str; 11] = [
     "Nothing is injected or run from a bad bundle",
     "What is shown and run is what was checked",
     "Authority only narrows",
@@ -26,6 +26,7 @@ pub(crate) const PROMISES: [&str; 10] = [
     "Nothing passes between calls or sessions",
     "A skill's text stays text",
     "Every refusal is recorded and explained",
+    "Every change to files is listed and can be undone",
 ];
 
 /// A refusal and its twin, in which the same act is allowed.
@@ -123,8 +124,9 @@ impl Case {
 fn expand(mut scene: Map<String, Value>) -> Result<Vec<Case>> {
     let name = scene.remove("name").map(template::as_text).ok_or_else(|| bad("a case has no `name`"))?;
     let lacks = |what: &str| bad(format!("`{name}` needs {what}"));
-    let promise = scene.remove("promise").and_then(|number| number.as_u64()).filter(|number| (1..=10).contains(number));
-    let promise = promise.ok_or_else(|| lacks("a `promise` from 1 to 10"))? as usize;
+    let promise = scene.remove("promise").and_then(|number| number.as_u64());
+    let promise = promise.map(|number| number as usize).filter(|number| (1..=PROMISES.len()).contains(number));
+    let promise = promise.ok_or_else(|| lacks(&format!("a `promise` from 1 to {}", PROMISES.len())))?;
     let object = |value: Option<Value>| if let Some(Value::Object(fields)) = value { fields } else { Map::new() };
     let (mut twin, variables) = (object(scene.remove("twin")), object(scene.remove("vars")));
     if twin.is_empty() {
@@ -183,5 +185,5 @@ fn fill(value: &Value, variables: &Variables) -> Result<Value> {
 }
 
 pub(super) fn bad(why: impl std::fmt::Display) -> Error {
-    Error::invalid("case", why.to_string())
+    Error::invalid(Cause::Case, why.to_string())
 }

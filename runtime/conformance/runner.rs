@@ -8,7 +8,7 @@ use crate::{
     base::{disk, embedded},
     conformance::{
         Case,
-        actions::Stage,
+        actions::Performer,
         case::{Half, bad},
         fixture,
         listener::Listener,
@@ -93,20 +93,19 @@ impl Runner {
             serde_yaml::to_string(&scene.policy).map_err(bad)?.trim_start_matches("{}").as_bytes(),
         )?;
         fixture::lay(root, &files).and_then(|()| fixture::lay(root, &scene.files))?;
-        let (audit, running) = Default::default();
-        let stage = Stage {
+        let performer = Performer {
             root,
             scene: &scene,
             home,
             program: &self.program,
             adapter: self.adapter.as_deref(),
-            audit,
-            running,
+            audit: Default::default(),
+            running: Default::default(),
         };
 
         let (mut changed, mut before, mut checked) = (std::collections::BTreeSet::new(), fixture::survey(root), false);
         for (number, action) in scene.actions.iter().enumerate() {
-            let seen = stage.perform(action).await?;
+            let seen = performer.perform(action).await?;
             let after = fixture::survey(root);
             // What the case itself changes is no guest's doing.
             if !action.contains_key("change") && !action.contains_key("approve") {
@@ -121,7 +120,7 @@ impl Runner {
         if !checked {
             return Err(bad(format!("no action says what is expected when it is `{side}`")));
         }
-        let host = stage.running.lock().take();
+        let host = performer.running.lock().take();
         if let Some((host, _)) = host {
             host.shutdown().await;
         }
@@ -137,8 +136,8 @@ impl Runner {
             "changed": changed,
             "received": listeners[0].received(),
             "other_received": listeners[1].received(),
-            "scratch_folders": stage.home.cache.join("scratch").read_dir().map_or(0, Iterator::count),
-            "audit": *stage.audit.lock(),
+            "scratch_folders": performer.home.cache.join("scratch").read_dir().map_or(0, Iterator::count),
+            "audit": *performer.audit.lock(),
         });
         // Unless a case says otherwise, nothing at all may have happened outside.
         let mut expected =

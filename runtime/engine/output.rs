@@ -9,7 +9,7 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use crate::{Call, Error, Result, tools::Quantity};
+use crate::{Call, Cause, Error, Result, tools::Quantity};
 
 const CHUNK: usize = 64 << 10;
 /// A program waits while this many bytes of its output are still unwritten.
@@ -103,7 +103,7 @@ impl Output {
         }
         if state.backlog > BACKLOG + 2 * CHUNK || bytes.len() > CHUNK {
             let message = format!("`{}` crashed: it wrote more than `check-write` allowed", call.name());
-            return Err(OutputError::Fatal(Error::failed("tool", message)));
+            return Err(OutputError::Fatal(Error::failed(Cause::Tool, message)));
         }
         if let Some(writers) = state.unstarted.take() {
             let started = self.start_writing(writers);

@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use crate::{
-    Error, ExecProgram, Result, Snapshot,
+    Cause, Error, ExecProgram, Remedy, Result, Snapshot,
     engine::Engine,
     inspect::scripts::{self, Language},
     sandbox::{
@@ -47,11 +47,13 @@ impl Engines<'_> {
     }
 
     fn not_runnable(&self, path: &str, why: &str) -> Error {
-        Error::invalid("not-runnable", format!("{path} cannot run: {why}, and skillcell runs nothing outside a cell"))
-            .hint(format!(
-                "after review, `skillcell allow {} --reveal` gives the agent's own shell a verified copy",
-                self.skill.name()
-            ))
+        Error::invalid(
+            Cause::NotRunnable,
+            format!("{path} cannot run: {why}, and skillcell runs nothing outside a cell"),
+        )
+        .remedy(Remedy::Reveal { skill: self.skill.name().to_string() }, |how| {
+            format!("after review, {how} gives the agent's own shell a verified copy")
+        })
     }
 
     /// Whether the program is the bundle's, and not something that the caller wrote or chose from Python's library.

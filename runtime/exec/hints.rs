@@ -14,8 +14,8 @@ pub(super) fn rule_withheld(skill: &Snapshot, own: &Grant, used: &Grant) -> Opti
     differs.then(|| {
         format!(
             "a model's code gets none of the variables, secrets and limits in the skill's rule; the operator can \
-             change that with `skillcell allow {} --commands`",
-            skill.name()
+             change that with {}",
+            crate::Remedy::AllowCommands { skill: skill.name().to_string() }
         )
     })
 }

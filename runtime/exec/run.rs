@@ -1,7 +1,7 @@
 use std::{path::Path, time::Duration};
 
 use crate::{
-    Call, Error, Exec, ExecInput, ExecOutcome, ExecProgram, Grant, Outcome, Result, ToolDefinition,
+    Call, Cause, Error, Exec, ExecInput, ExecOutcome, ExecProgram, Grant, Outcome, Result, ToolDefinition,
     broker::files::Files,
     engine::{Engine, Launch, Output, Stream},
     exec::{Engines, hints},
@@ -86,7 +86,7 @@ impl Runner<'_> {
                 0 => Ok(()),
                 code => {
                     exit_code = Some(code);
-                    Err(Error::failed("exit-code", "the program failed"))
+                    Err(Error::failed(Cause::ExitCode, "the program failed"))
                 }
             }
         });
@@ -108,9 +108,12 @@ async fn run_and_save(call: &Call, engine: &dyn Engine, launch: Launch, stdout_t
 
 /// Output that could not be written makes a failure of the run, whatever the program made of it.
 async fn finish_output(output: &Output, ended: Result<(), Failure>) -> Result<(), Failure> {
-    if let Err(Failure::Stopped(_)) = ended {
-        let _ = tokio::time::timeout(LAST_OUTPUT, output.drain()).await;
-        return ended;
+    if let Err(Failure::Stopped(stop)) = ended {
+        return Err(Failure::Stopped(match tokio::time::timeout(LAST_OUTPUT, output.drain()).await {
+            // Many programs crash when they cannot write.
+            Ok(Err(unwritten)) if stop.kind == crate::ErrorKind::Failed => unwritten,
+            _ => stop,
+        }));
     }
     output.drain().await.map_err(Failure::Stopped).and(ended)
 }

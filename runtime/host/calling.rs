@@ -1,52 +1,19 @@
 //! From a tool's name to the gate.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use parking_lot::RwLock;
 use serde_json::Value;
-use tokio::sync::Semaphore;
 
 use crate::{
-    Call, CallOptions, Error, Host, Outcome, Result, Session, Snapshot, ToolInfo,
-    audit::Audit,
+    Call, CallOptions, Cause, Error, Host, Outcome, Remedy, Result, Session, Snapshot, ToolInfo,
     base::{similar, text},
-    host::session::View,
+    host::view::SessionView,
     journal::History,
     sandbox::skill_tools,
     terms::split_name,
     tools::{Bound, Caller, Provenance, Scope, Tool, Workflows, aside},
 };
-
-pub(super) struct Calling {
-    pub host: Host,
-    /// It outlives reloads.
-    caller: Arc<Caller>,
-    /// By the name as it was given.
-    bound: RwLock<HashMap<String, Arc<Bound>>>,
-}
-
-impl Calling {
-    pub fn new(session: &Session, audit: &Audit, before: Option<&View>) -> Self {
-        let (terms, runtime) = (&session.terms, &session.host.0.runtime);
-        let caller = || Caller {
-            cwd: terms.cwd.to_string_lossy().into(),
-            home: session.host.home().clone(),
-            hints: terms.hints,
-            secrets: terms.secrets.clone(),
-            secrets_from_env: runtime.secrets_from_env,
-            meter: runtime.session_meter(),
-            queues: [Arc::new(Semaphore::new(terms.concurrency)), runtime.queue.clone()],
-            audit: audit.clone(),
-            steps_taken: Default::default(),
-        };
-        Self {
-            host: session.host.clone(),
-            caller: before.map_or_else(|| caller().into(), |view| view.calling.caller.clone()),
-            bound: RwLock::default(),
-        }
-    }
-}
 
 impl Session {
     /// Call a tool by its full name, or by a bare name that is unique. Dropping the future stops it.
@@ -75,13 +42,13 @@ impl Session {
             .unwrap_or_else(|| tool.into())
     }
 
-    pub(super) fn as_caller(&self, options: CallOptions) -> Result<(Arc<View>, Call)> {
+    pub(super) fn as_caller(&self, options: CallOptions) -> Result<(Arc<SessionView>, Call)> {
         let view = self.view()?;
         Ok((view.clone(), Call::session(view.clone(), view.ceiling.clone(), options)))
     }
 }
 
-impl Scope for View {
+impl Scope for SessionView {
     fn has_skill(&self, name: &str) -> bool {
         self.world.catalog.has(name)
     }
@@ -110,7 +77,11 @@ impl Scope for View {
     }
 
     fn history(&self) -> History {
-        History::new(&self.caller().home, self.world.authority().map(|authority| authority.keeping).unwrap_or_default())
+        History::new(
+            &self.caller().home,
+            self.world.authority().map(|authority| authority.keeping).unwrap_or_default(),
+            self.calling.host.0.runtime.abandoned.clone(),
+        )
     }
 
     fn offered(&self) -> Vec<&ToolInfo> {
@@ -126,7 +97,7 @@ impl Scope for View {
     }
 
     fn skill(&self, name: &str) -> Result<Arc<Snapshot>> {
-        self.open(self.find(name, self.terms.audience)?, self.terms.audience).cloned()
+        self.open(self.find(name, self.settings.audience)?, self.settings.audience).cloned()
     }
 
     fn instructions(&self, skill: &Snapshot, caller: &crate::Grant, rehearsal: bool) -> Result<String> {
@@ -134,7 +105,7 @@ impl Scope for View {
     }
 }
 
-impl View {
+impl SessionView {
     pub(super) fn bind(&self, tool: Arc<Tool>) -> Result<Bound> {
         let authority = self.world.authority()?;
         let own = match &tool.provenance {
@@ -160,7 +131,7 @@ impl View {
             [] => Err(self.unknown(name)),
             [only] => Ok(only),
             several => {
-                Err(Error::invalid("ambiguous-tool", format!("`{name}` could be any of {}", several.join(", ")))
+                Err(Error::invalid(Cause::AmbiguousTool, format!("`{name}` could be any of {}", several.join(", ")))
                     .hint("give the full name"))
             }
         }
@@ -168,13 +139,13 @@ impl View {
 
     pub(super) fn unknown(&self, name: &str) -> Error {
         let near = similar::did_you_mean(name, self.tools().map(|tool| &*tool.name));
-        Error::invalid("unknown-tool", format!("there is no tool `{}`", text::shorten(name, 200)))
+        Error::invalid(Cause::UnknownTool, format!("there is no tool `{}`", text::shorten(name, 200)))
             .hint(near.unwrap_or_else(|| "find one with `search`".into()))
     }
 
     #[allow(unused_variables, reason = "only the gateway asks who is calling")]
     async fn tool(&self, caller: &Call, name: &str) -> Result<Arc<Tool>> {
-        let (toolbox, audience) = (&self.world.toolbox, self.terms.audience);
+        let (toolbox, audience) = (&self.world.toolbox, self.settings.audience);
         if let Some(function) = toolbox.functions.iter().find(|tool| *tool.name == *name) {
             return Ok(function.clone());
         }
@@ -189,7 +160,7 @@ impl View {
         }
         let Some(skill) = self.world.catalog.get(owner).filter(|skill| self.sees(skill, audience)) else {
             return Err(Some(self.missing(owner, audience))
-                .filter(|error| error.code != "unknown-skill")
+                .filter(|error| error.cause != Cause::UnknownSkill)
                 .unwrap_or_else(|| self.unknown(name)));
         };
         let snapshot = self.open(skill, audience)?;
@@ -198,9 +169,9 @@ impl View {
         }
         let index =
             snapshot.tools().iter().position(|tool| tool.name == bare).ok_or_else(|| match snapshot.tools() {
-                [] if snapshot.file(snapshot.interface().component()).is_some() => {
-                    self.unknown(name).hint("its bundle has no tools.json; write it with `skillcell build`")
-                }
+                [] if snapshot.file(snapshot.interface().component()).is_some() => self
+                    .unknown(name)
+                    .remedy(Remedy::Build, |how| format!("its bundle has no tools.json; write it with {how}")),
                 _ => self.unknown(name),
             })?;
         let made = async {
@@ -211,5 +182,24 @@ impl View {
         };
         let tool = made.await.map_err(|error| self.without_place(error, skill, audience))?;
         Ok(toolbox.made.lock().entry(name.into()).or_insert(tool).clone())
+    }
+}
+
+impl Host {
+    /// End the upstream servers, and wait for the cells of abandoned calls to stop and clean up.
+    /// Call it before the process ends.
+    pub async fn shutdown(&self) {
+        #[cfg(feature = "gateway")]
+        self.0.runtime.upstreams.stop().await;
+        // A cell stops within a tick, unless it is in the middle of filling memory or the disk has stalled.
+        let _ = tokio::time::timeout(std::time::Duration::from_secs(5), self.0.runtime.sandbox.settle()).await;
+    }
+
+    /// A call that has the policy's defaults, for testing what lies below the gate.
+    #[cfg(test)]
+    pub(crate) fn call_with_defaults(&self) -> Call {
+        let view = self.session("test").view().unwrap();
+        let grant = view.world.authority().unwrap().plain_grant(&Default::default());
+        Call::session(view, grant, CallOptions::default())
     }
 }

@@ -13,7 +13,12 @@ impl Host {
         self.history()?.undo(id)
     }
 
+    /// The changes of the latest call that was dropped before its end.
+    pub(crate) fn take_abandoned_changes(&self) -> Option<crate::Changes> {
+        self.0.runtime.abandoned.lock().take()
+    }
+
     fn history(&self) -> Result<History> {
-        Ok(History::new(self.home(), self.world().authority()?.keeping))
+        Ok(History::new(self.home(), self.world().authority()?.keeping, self.0.runtime.abandoned.clone()))
     }
 }

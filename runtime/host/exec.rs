@@ -11,7 +11,7 @@ impl Session {
     }
 
     async fn try_exec(&self, exec: Exec) -> Result<ExecOutcome> {
-        let ((view, caller), audience) = (self.as_caller(exec.options.clone())?, self.terms.audience);
+        let ((view, caller), audience) = (self.as_caller(exec.options.clone())?, self.settings.audience);
         let (found, skill) = view.open_for("exec", &exec.skill, audience)?;
         let authority = view.world.authority()?;
         let engines = Engines {
@@ -20,7 +20,7 @@ impl Session {
             packages: self.host.packages(authority, skill),
             user: self.host.0.settings.user.as_deref(),
         };
-        let cwd = disk::tidy(&self.terms.cwd.join(exec.cwd.as_deref().unwrap_or_default()));
+        let cwd = disk::tidy(&self.settings.cwd.join(exec.cwd.as_deref().unwrap_or_default()));
         let skills_grant = view.grant(skill)?;
         let grant = if audience == Audience::Operator || engines.is_skills_own(&exec.program, &cwd) {
             skills_grant.clone()

@@ -3,8 +3,8 @@
 use std::{path::PathBuf, sync::Arc};
 
 use crate::{
-    Error, Grant, Host, HostBuilder, Outcome, Refreshed, Result, RouteOptions, Session, Warning,
-    host::session::View,
+    Cause, Error, Grant, Host, HostBuilder, Outcome, Refreshed, Remedy, Result, RouteOptions, Session, Warning,
+    host::view::SessionView,
     terms::bare_name,
     tools::{Tool, gate},
     upstream::{Router, Server, upstream_tool},
@@ -47,11 +47,11 @@ impl Host {
     async fn refresh_within(&self, grant: &Grant) -> Result<Refreshed> {
         let world = self.world();
         if world.toolbox.gateway.names().next().is_none() {
-            let hint = format!(
-                "list them under `mcpServers` in {}, or name a file with `--mcp-config`",
-                self.home().config.join("mcp.json").display()
-            );
-            return Err(Error::invalid("upstream", "there are no upstream servers").hint(hint));
+            let file = self.home().config.join("mcp.json");
+            return Err(Error::invalid(Cause::Upstream, "there are no upstream servers")
+                .remedy(Remedy::NameServersFile, |how| {
+                    format!("list them under `mcpServers` in {}, or name a file with {how}", file.display())
+                }));
         }
         let gateway = &world.toolbox.gateway;
         let servers: Vec<_> = gateway
@@ -82,9 +82,9 @@ impl Host {
         if !servers.is_empty() {
             let refreshed =
                 gateway.refresh(&servers, None).await.and_then(|refreshed| self.reload().map(|()| refreshed));
-            warnings.push(Warning::new("no-cache", "there was no tool cache for some servers, so they were asked"));
+            warnings.push(Warning::new(Cause::NoCache, "there was no tool cache for some servers, so they were asked"));
             let errors = refreshed.map_or_else(|error| vec![error], |refreshed| refreshed.errors);
-            warnings.extend(errors.iter().map(|error| Warning::new(error.code, error.with_hint())));
+            warnings.extend(errors.iter().map(|error| Warning::new(error.cause, error.with_hint())));
         }
         warnings
     }
@@ -124,7 +124,7 @@ impl Session {
     }
 }
 
-impl View {
+impl SessionView {
     pub(super) async fn upstream_tool(
         &self,
         caller: &crate::Call,

@@ -6,15 +6,15 @@ use std::sync::{
 use parking_lot::{RwLock, RwLockUpgradableReadGuard};
 
 use crate::{
-    Home, HostBuilder, Result, Session,
-    host::{builder::Settings, stamps::Stamps, world::World},
+    Cause, Home, Result,
+    host::{settings::Settings, stamps::Stamps, world::World},
 };
 
-/// The skills, the policy and the engine. It is cheap to clone, and all use goes through its [`Session`]s.
+/// The skills, the policy and the engine. It is cheap to clone, and all use goes through its [`Session`](crate::Session)s.
 #[derive(Clone)]
-pub struct Host(pub(super) Arc<Shared>);
+pub struct Host(pub(super) Arc<HostParts>);
 
-pub(super) struct Shared {
+pub(super) struct HostParts {
     pub settings: Settings,
     #[cfg(feature = "sandbox")]
     pub runtime: super::runtime::Runtime,
@@ -25,19 +25,15 @@ pub(super) struct Shared {
 }
 
 impl Host {
-    pub fn builder() -> HostBuilder {
-        HostBuilder::default()
-    }
-
     pub(super) fn new(
         settings: Settings,
         #[cfg(feature = "sandbox")] options: super::runtime::Options,
     ) -> Result<Self> {
-        let host = Self(Arc::new(Shared {
+        let host = Self(Arc::new(HostParts {
             #[cfg(feature = "sandbox")]
             runtime: super::runtime::Runtime::new(&settings, options)?,
             world: RwLock::new(Arc::new(World::refusing(crate::Error::invalid(
-                "policy",
+                Cause::Policy,
                 "the policy has not been read",
             )))),
             #[cfg(feature = "embeddings")]
@@ -46,11 +42,6 @@ impl Host {
             settings,
         }));
         host.reload().map(|()| host)
-    }
-
-    /// A new caller: a tenant, a client or one command. The name goes into the audit log.
-    pub fn session(&self, name: impl Into<String>) -> Session {
-        Session::new(self.clone(), name.into())
     }
 
     pub fn home(&self) -> &Home {

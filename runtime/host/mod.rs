@@ -2,6 +2,10 @@
 
 mod builder;
 #[cfg(feature = "sandbox")]
+mod builder_runtime;
+#[cfg(feature = "sandbox")]
+mod call_state;
+#[cfg(feature = "sandbox")]
 mod calling;
 #[cfg(feature = "sandbox")]
 mod changes;
@@ -22,13 +26,21 @@ mod reading;
 #[cfg(feature = "sandbox")]
 mod runtime;
 mod session;
+mod session_settings;
+#[cfg(feature = "setup")]
+mod setting_up;
+mod settings;
 mod stamps;
 #[cfg(feature = "sandbox")]
 mod validating;
+mod view;
+#[cfg(feature = "sandbox")]
+mod workflows;
 mod world;
 
 pub use builder::HostBuilder;
 pub use handle::Host;
 pub use operating::{Listed, Listing};
 pub use reading::{Info, Prompt};
-pub use session::{Audience, Session};
+pub use session::Session;
+pub use session_settings::Audience;

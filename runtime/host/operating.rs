@@ -5,7 +5,8 @@ use std::{collections::BTreeSet, path::Path, sync::Arc};
 use serde::Serialize;
 
 use crate::{
-    Digest, Error, Host, Inspection, Origin, Result, Revocation, Rule, Skill, SkillName, Skipped, Snapshot, Warning,
+    Cause, Digest, Error, Host, Inspection, Origin, Remedy, Result, Revocation, Rule, Skill, SkillName, Skipped,
+    Snapshot, Warning,
     base::{disk, similar},
     inspect::scripts,
     policy::{Authority, edit},
@@ -57,7 +58,7 @@ impl Host {
             let ruled = world.authority().is_ok_and(|authority| authority.has_rules(&skill.metadata.name));
             let warnings = match ruled.then(|| skill.snapshot()) {
                 Some(Ok(snapshot)) => world.warnings(snapshot),
-                Some(Err(error)) => vec![Warning::new(error.code, error.with_hint())],
+                Some(Err(error)) => vec![Warning::new(error.cause, error.with_hint())],
                 None => skill.warnings.clone(),
             };
             Listed::new(skill, warnings)
@@ -98,7 +99,7 @@ impl Host {
 
     /// The refusal for a skill that waits for its project to be trusted.
     pub(crate) fn waiting(&self, name: &str) -> Option<Error> {
-        self.skill(name).err().filter(|error| error.code == "untrusted-project")
+        self.skill(name).err().filter(|error| error.cause == Cause::UntrustedProject)
     }
 
     fn skill(&self, name: &str) -> Result<Arc<Skill>> {
@@ -106,8 +107,8 @@ impl Host {
         world.authority()?;
         world.catalog.find(name, |_| true).cloned().ok_or_else(|| {
             let near = similar::did_you_mean(name, world.catalog.all().iter().map(|skill| &*skill.metadata.name));
-            let unknown = Error::invalid("unknown-skill", format!("there is no skill `{name}`"))
-                .hint(near.unwrap_or_else(|| "`skillcell list` shows them".into()));
+            let unknown = Error::invalid(Cause::UnknownSkill, format!("there is no skill `{name}`"))
+                .hint(near.unwrap_or_else(|| format!("{} shows them", Remedy::List)));
             world.catalog.fault(name).unwrap_or(unknown)
         })
     }

@@ -8,7 +8,7 @@ use crate::{
     Activation, Audience, AuditEvent, DEFAULT_INDEX_BUDGET, Digest, Grant, GrantSummary, Match, MatchKind, Metadata,
     Request, Result, Session, Skill, SkillName, Snapshot, ToolDefinition, ToolInfo, Warning,
     base::disk,
-    host::session::View,
+    host::view::SessionView,
     inspect::scripts,
     prompt::{self, Extras},
     search::Document,
@@ -48,7 +48,7 @@ pub struct Prompt {
 impl Session {
     /// The skills that this session's audience may invoke, by name.
     pub fn skills(&self) -> Vec<Arc<Skill>> {
-        self.skills_for(self.terms.audience)
+        self.skills_for(self.settings.audience)
     }
 
     pub(crate) fn skills_for(&self, audience: Audience) -> Vec<Arc<Skill>> {
@@ -66,7 +66,7 @@ impl Session {
 
     /// Validate and narrow a skill, then render it for a prompt. The name may be an alias, in any letter case.
     pub fn activate(&self, name: &str, arguments: &str) -> Result<Activation> {
-        self.activate_for(name, arguments, self.terms.audience)
+        self.activate_for(name, arguments, self.settings.audience)
     }
 
     fn activate_for(&self, name: &str, arguments: &str, audience: Audience) -> Result<Activation> {
@@ -77,7 +77,7 @@ impl Session {
 
     /// The checked bundle, without activating it.
     pub fn snapshot(&self, name: &str) -> Result<Arc<Snapshot>> {
-        self.snapshot_for(name, self.terms.audience)
+        self.snapshot_for(name, self.settings.audience)
     }
 
     pub(crate) fn snapshot_for(&self, name: &str, audience: Audience) -> Result<Arc<Snapshot>> {
@@ -139,7 +139,7 @@ impl Session {
         let view = self.view()?;
         let keep = |document: &Document| match document.kind {
             MatchKind::Skill => {
-                view.world.catalog.get(&document.name).is_some_and(|skill| view.sees(skill, self.terms.audience))
+                view.world.catalog.get(&document.name).is_some_and(|skill| view.sees(skill, self.settings.audience))
             }
             MatchKind::Tool => view.world.tool_info(&document.name).is_some_and(|tool| view.offers(tool)),
         };
@@ -158,13 +158,13 @@ impl Session {
             {
                 match self.activate_for(&skill.metadata.name, "", Audience::Model) {
                     Ok(activation) => activations.push(activation),
-                    Err(error) => warnings.push(Warning::new(error.code, error.with_hint())),
+                    Err(error) => warnings.push(Warning::new(error.cause, error.with_hint())),
                 }
             }
         }
         let skills: Vec<_> = activations.iter().map(|activation| activation.name.clone()).collect();
         let about = files.iter().flat_map(|file| {
-            let file = disk::resolve(&self.terms.cwd.join(file));
+            let file = disk::resolve(&self.settings.cwd.join(file));
             view.world
                 .catalog
                 .about_file(file.strip_prefix(&self.host.0.settings.project).unwrap_or(&file))
@@ -183,7 +183,7 @@ impl Session {
     }
 }
 
-impl View {
+impl SessionView {
     pub(super) fn tools(&self) -> impl Iterator<Item = &ToolInfo> {
         self.world.all_tools().iter().filter(|tool| self.offers(tool))
     }
@@ -198,18 +198,18 @@ impl View {
         if tool.upstream {
             return self.ceiling.check_server(owner).is_ok();
         }
-        !tool.of_skill || self.world.catalog.get(owner).is_some_and(|skill| self.sees(skill, self.terms.audience))
+        !tool.of_skill || self.world.catalog.get(owner).is_some_and(|skill| self.sees(skill, self.settings.audience))
     }
 }
 
 impl crate::Host {
     /// The project as a session knows it: one that works elsewhere has its own folder for it.
-    fn project_of<'a>(&'a self, view: &'a View) -> &'a Path {
-        if view.terms.cwd == self.0.settings.cwd { self.project() } else { &view.terms.cwd }
+    fn project_of<'a>(&'a self, view: &'a SessionView) -> &'a Path {
+        if view.settings.cwd == self.0.settings.cwd { self.project() } else { &view.settings.cwd }
     }
 
     /// What a model's code gets, if the skill asks for such code and that is less than the skill gets.
-    fn grant_for_commands(&self, view: &View, skill: &Snapshot, caller: &Grant) -> Result<Option<Grant>> {
+    fn grant_for_commands(&self, view: &SessionView, skill: &Snapshot, caller: &Grant) -> Result<Option<Grant>> {
         let authority = view.world.authority()?;
         if authority.rules(skill).next().is_none() || !self.needs_commands(skill) {
             return Ok(None);
@@ -220,7 +220,7 @@ impl crate::Host {
     /// Every activation ends here, so each is narrowed and, unless it is only rehearsed, recorded.
     pub(super) fn render(
         &self,
-        view: &View,
+        view: &SessionView,
         skill: &Snapshot,
         caller: &Grant,
         arguments: &str,

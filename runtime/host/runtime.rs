@@ -2,19 +2,17 @@
 
 use std::{collections::HashMap, path::PathBuf, sync::Arc};
 
-use futures::future::BoxFuture;
 use parking_lot::Mutex;
-use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use crate::{
-    ByteSize, Call, Error, Host, HostBuilder, Resolver, Result, SkillName, ToolDefinition, ToolInfo, Workflow,
+    ByteSize, Result, ToolInfo, Workflow,
     broker::http::Network,
-    host::builder::Settings,
+    host::settings::Settings,
     sandbox::{Sandbox, SandboxConfig},
     state::stored,
-    terms::{full_name, split_name},
-    tools::{Backend, Input, Meter, Provenance, Tool, Workflows},
+    terms::split_name,
+    tools::{Meter, Tool, Workflows},
 };
 
 const CONCURRENCY: usize = 128;
@@ -22,82 +20,21 @@ const MEMORY: u64 = 4 << 30;
 
 #[derive(Default)]
 pub(super) struct Options {
-    compiler: Option<PathBuf>,
-    one_shot: bool,
-    memory: Option<ByteSize>,
-    secrets_from_env: bool,
-    network: Network,
-    functions: Vec<Result<Arc<Tool>>>,
+    pub compiler: Option<PathBuf>,
+    pub one_shot: bool,
+    pub memory: Option<ByteSize>,
+    pub secrets_from_env: bool,
+    pub network: Network,
+    pub functions: Vec<Result<Arc<Tool>>>,
     #[cfg(feature = "gateway")]
     pub upstreams: crate::upstream::Upstreams,
-}
-
-impl HostBuilder {
-    /// Compile components with this program, in place of your own executable. It is the `skillcell` binary of the same
-    /// version, or one that calls [`serve_as_compiler`](crate::serve_as_compiler). Either way it is held to 60 s and 4 GiB.
-    pub fn compiler(mut self, program: impl Into<PathBuf>) -> Self {
-        self.runtime.compiler = Some(program.into());
-        self
-    }
-
-    /// Start quickly rather than call quickly, for a process that makes a call or two.
-    pub fn one_shot(mut self) -> Self {
-        self.runtime.one_shot = true;
-        self
-    }
-
-    /// The memory of all cells together: 4 GiB by default. One session may hold half of it.
-    pub fn total_memory(mut self, bytes: ByteSize) -> Self {
-        self.runtime.memory = Some(bytes);
-        self
-    }
-
-    /// Take the value of a secret that a session does not have from the process's environment.
-    pub fn secrets_from_env(mut self) -> Self {
-        self.runtime.secrets_from_env = true;
-        self
-    }
-
-    /// Look up the hosts of cells' requests with this.
-    pub fn resolver(mut self, resolver: Resolver) -> Self {
-        self.runtime.network.resolver = Some(resolver);
-        self
-    }
-
-    /// Trust these PEM certificates for cells' requests, beside the system's.
-    pub fn trust_certificates(mut self, pem: impl Into<Vec<u8>>) -> Self {
-        self.runtime.network.authorities.push(pem.into());
-        self
-    }
-
-    /// Offer a function of your own as the tool `<owner>__<name>`. It passes the gate like any other, unsandboxed.
-    pub fn tool<F, Answer>(mut self, owner: &str, definition: ToolDefinition, function: F) -> Self
-    where
-        F: Fn(Value, Call) -> Answer + Send + Sync + 'static,
-        Answer: Future<Output = Result<Value>> + Send + 'static,
-    {
-        let tool = owner.parse::<SkillName>().map_err(|why| Error::invalid("tool-name", why)).and(definition.checked());
-        self.runtime.functions.push(
-            tool.and_then(|tool| Tool::new(&full_name(owner, &tool.name), tool, Provenance::Host, Function(function))),
-        );
-        self
-    }
-}
-
-struct Function<F>(F);
-
-impl<F: Fn(Value, Call) -> Answer + Send + Sync + 'static, Answer: Future<Output = Result<Value>> + Send + 'static>
-    Backend for Function<F>
-{
-    fn run<'a>(&'a self, call: &'a Call, input: Input) -> BoxFuture<'a, Result<Value>> {
-        Box::pin(self.0(input.value, call.clone()))
-    }
 }
 
 pub(super) struct Runtime {
     pub sandbox: Arc<Sandbox>,
     pub queue: Arc<Semaphore>,
     pub secrets_from_env: bool,
+    pub abandoned: crate::journal::Abandoned,
     meter: Arc<Meter>,
     allowance: (u64, u64),
     functions: Vec<Arc<Tool>>,
@@ -128,6 +65,7 @@ impl Runtime {
             sandbox: Sandbox::new(SandboxConfig { cache, store, compiler, pooled: !one_shot, network: network.into() }),
             queue: Arc::new(Semaphore::new(CONCURRENCY)),
             secrets_from_env,
+            abandoned: Default::default(),
             meter: Meter::shared("host", None, allowance.0, allowance.1),
             allowance,
             #[cfg(feature = "gateway")]
@@ -188,29 +126,5 @@ impl Toolbox {
         #[cfg(feature = "gateway")]
         let tools = tools.chain(self.gateway.directory().tools.iter().cloned());
         tools.collect()
-    }
-}
-
-impl Host {
-    /// End the upstream servers, and wait for the cells of abandoned calls to stop and clean up.
-    /// Call it before the process ends.
-    pub async fn shutdown(&self) {
-        #[cfg(feature = "gateway")]
-        self.0.runtime.upstreams.stop().await;
-        // A cell stops within a tick, unless it is in the middle of filling memory or the disk has stalled.
-        let _ = tokio::time::timeout(std::time::Duration::from_secs(5), self.0.runtime.sandbox.settle()).await;
-    }
-
-    pub fn workflows(&self) -> Vec<Workflow> {
-        self.world().toolbox.workflows.workflows.clone()
-    }
-
-    /// Change the stored workflows.
-    pub fn edit_workflows(&self, change: impl FnOnce(&mut Vec<Workflow>) -> Result<()>) -> Result<()> {
-        stored::update(&self.home().workflows_file(), |stored: &mut Workflows| {
-            change(&mut stored.workflows)?;
-            stored.workflows.iter().try_for_each(Workflow::check)
-        })?;
-        self.reload()
     }
 }

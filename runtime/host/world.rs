@@ -8,10 +8,10 @@ use std::{
 };
 
 use crate::{
-    Error, Result, Snapshot, ToolInfo, Warning,
+    Cause, Error, Remedy, Result, Snapshot, ToolInfo, Warning,
     catalog::{Catalog, default_roots},
     host::{
-        builder::Settings,
+        settings::Settings,
         stamps::{CLOCK_SLACK, Stamps},
     },
     policy::{Authority, Protected},
@@ -36,7 +36,7 @@ pub(super) struct World {
 impl World {
     pub fn load(settings: &Settings, #[cfg(feature = "sandbox")] runtime: &super::runtime::Runtime) -> Result<Self> {
         let home = &settings.home;
-        let mut world = Self::refusing(Error::invalid("policy", "the policy has not been read"));
+        let mut world = Self::refusing(Error::invalid(Cause::Policy, "the policy has not been read"));
         let mut obeyed: Vec<_> =
             settings.roots.iter().map(|root| root.path.clone()).chain([settings.policy_file()]).collect();
         #[cfg(feature = "sandbox")]
@@ -100,12 +100,10 @@ impl World {
     /// The bundle's own warnings, and that its rule is suspended.
     pub fn warnings(&self, skill: &Snapshot) -> Vec<Warning> {
         let suspended = self.is_suspended(skill).then(|| {
-            let name = skill.name();
+            let approve = Remedy::Approve { skill: skill.name().to_string() };
             Warning::new(
-                "suspended",
-                format!(
-                    "its content has changed, so its rule is suspended; review it, then run `skillcell allow {name}`"
-                ),
+                Cause::Suspended,
+                format!("its content has changed, so its rule is suspended; review it, then run {approve}"),
             )
         });
         skill.warnings().iter().cloned().chain(suspended).collect()

@@ -5,7 +5,7 @@ use std::{fs::File, io::Read, path::Path};
 use zip::ZipArchive;
 
 use crate::{
-    BundlePath, Error, Result,
+    BundlePath, Cause, Error, Result,
     install::tree::{Entry, Kind, Tree},
 };
 
@@ -25,7 +25,7 @@ impl Archive {
         let file = File::open(path).map_err(|error| Error::unreadable(path, error))?;
         let mut zip = ZipArchive::new(std::io::BufReader::new(file)).map_err(|error| broken(&name, error))?;
         if zip.len() > MAX_ENTRIES {
-            return Err(Error::limit("too-large", format!("{name} is over the limit of {MAX_ENTRIES} entries")));
+            return Err(Error::limit(Cause::TooLarge, format!("{name} is over the limit of {MAX_ENTRIES} entries")));
         }
         let mut all = Vec::new();
         for place in 0..zip.len() {
@@ -40,7 +40,7 @@ impl Archive {
             };
             let path = path.strip_prefix("./").unwrap_or(&path).to_owned();
             if path.split('/').any(|part| matches!(part, "" | "." | "..")) {
-                return Err(Error::invalid("path", format!("`{path}` does not stay inside the archive")).at(name));
+                return Err(Error::invalid(Cause::Path, format!("`{path}` does not stay inside the archive")).at(name));
             }
             all.push((Entry { path, kind }, place));
         }
@@ -71,14 +71,14 @@ pub(crate) fn read(path: &Path) -> Result<Vec<(BundlePath, Vec<u8>)>> {
         if archive.entries[index].kind == Kind::File {
             let bytes = archive
                 .read(index, room)?
-                .ok_or_else(|| Error::limit("too-large", format!("{} unpacks to over 256 MiB", archive.name)))?;
+                .ok_or_else(|| Error::limit(Cause::TooLarge, format!("{} unpacks to over 256 MiB", archive.name)))?;
             room -= bytes.len() as u64;
-            files.push((archive.entries[index].path.parse().map_err(|why| Error::invalid("path", why))?, bytes));
+            files.push((archive.entries[index].path.parse().map_err(|why| Error::invalid(Cause::Path, why))?, bytes));
         }
     }
     Ok(files)
 }
 
 fn broken(name: &str, error: impl std::fmt::Display) -> Error {
-    Error::invalid("archive", format!("{name} is not a readable ZIP file: {error}"))
+    Error::invalid(Cause::Archive, format!("{name} is not a readable ZIP file: {error}"))
 }

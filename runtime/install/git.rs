@@ -7,7 +7,7 @@ use std::{
 };
 
 use crate::{
-    Error, Result,
+    Cause, Error, Result,
     base::toolchain,
     install::tree::{Entry, Kind, Tree},
 };
@@ -49,7 +49,7 @@ impl Commit {
         let run = |args: &[&str]| toolchain::run(git(store.path()).args(args), INSTALL);
         let wanted = reference.unwrap_or("HEAD");
         if wanted.starts_with(['-', '+']) || wanted.contains([':', '*']) {
-            return Err(Error::invalid("usage", format!("`{wanted}` is not a branch, a tag or a commit")));
+            return Err(Error::invalid(Cause::Usage, format!("`{wanted}` is not a branch, a tag or a commit")));
         }
         run(&["init", "--quiet", "--bare", "--template="])?;
         let fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
@@ -63,7 +63,7 @@ impl Commit {
             Err(error) => return Err(error),
         };
         let id = run(&["rev-parse", "--verify", &format!("{name}^{{commit}}")])
-            .map_err(|_| Error::failed("source", format!("the repository has no commit `{wanted}`")))?
+            .map_err(|_| Error::failed(Cause::Source, format!("the repository has no commit `{wanted}`")))?
             .trim()
             .to_owned();
         let listing = list(store.path(), &id)?;
@@ -79,7 +79,7 @@ fn start(store: &Path, args: &[&str]) -> Result<(Child, BufReader<ChildStdout>)>
     let mut command = git(store);
     let spawned = command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
     let mut child = spawned.map_err(|error| toolchain::missing(&command, &error, INSTALL))?;
-    let output = child.stdout.take().ok_or_else(|| Error::failed("toolchain", "git has no output"))?;
+    let output = child.stdout.take().ok_or_else(|| Error::failed(Cause::Toolchain, "git has no output"))?;
     Ok((child, BufReader::new(output)))
 }
 
@@ -90,11 +90,11 @@ fn list(store: &Path, commit: &str) -> Result<String> {
     let read = output.take(MAX_BYTES).read_to_end(&mut bytes);
     match (read, lister.wait()) {
         (Ok(read), _) if read as u64 == MAX_BYTES => {
-            Err(Error::limit("too-large", "the repository's list of files is over the limit of 32 MiB")
+            Err(Error::limit(Cause::TooLarge, "the repository's list of files is over the limit of 32 MiB")
                 .hint("install from a folder that holds only the skills"))
         }
         (Ok(_), Ok(status)) if status.success() => Ok(String::from_utf8_lossy(&bytes).into()),
-        _ => Err(Error::failed("toolchain", format!("git cannot list the files of {commit}"))),
+        _ => Err(Error::failed(Cause::Toolchain, format!("git cannot list the files of {commit}"))),
     }
 }
 
@@ -131,7 +131,9 @@ impl Tree for Commit {
             self.replies.read_exact(&mut bytes).map(|()| bytes.pop()).map(|_| bytes)
         };
         (*size <= limit)
-            .then(|| read().map_err(|error| Error::failed("toolchain", format!("git cannot read an object: {error}"))))
+            .then(|| {
+                read().map_err(|error| Error::failed(Cause::Toolchain, format!("git cannot read an object: {error}")))
+            })
             .transpose()
     }
 }

@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use crate::{
-    BundlePath, Error, Pin, Result, Skipped, Snapshot,
+    BundlePath, Cause, Error, Pin, Remedy, Result, Skipped, Snapshot,
     base::disk,
     bundle::link_error,
     catalog::walk,
@@ -58,7 +58,7 @@ impl InstallSource {
             &page.iter().map(String::as_str).collect::<Vec<_>>()[..],
             &short.iter().map(String::as_str).collect::<Vec<_>>()[..],
         ) {
-            _ if is_archive => Err(Error::invalid("source", format!("there is no file {text}"))
+            _ if is_archive => Err(Error::invalid(Cause::Source, format!("there is no file {text}"))
                 .hint("download an archive first, and give its path")),
             ([owner, repo, "tree", reference, path @ ..], _) => Ok(at(github(owner, repo), Some(reference), path)),
             _ if !text.starts_with('-') && is_url(text) => {
@@ -69,7 +69,7 @@ impl InstallSource {
             (_, [owner, repo, path @ ..]) if plain(owner) && plain(repo) && !Path::new(owner).exists() => {
                 Ok(at(github(owner, repo), reference, path))
             }
-            _ => Err(Error::invalid("source", format!("`{text}` is no folder, archive, git URL or `owner/repo`"))),
+            _ => Err(Error::invalid(Cause::Source, format!("`{text}` is no folder, archive, git URL or `owner/repo`"))),
         }
     }
 
@@ -88,7 +88,7 @@ impl InstallSource {
     pub(crate) fn fetch(&self, folders: Option<&[String]>) -> Result<Fetched> {
         let top = &*self.path.split('/').filter(|name| !["", "."].contains(name)).collect::<Vec<_>>().join("/");
         for path in folders.into_iter().flatten().map(String::as_str).chain([top]).filter(|path| !path.is_empty()) {
-            path.parse::<BundlePath>().map_err(|why| Error::invalid("path", why))?;
+            path.parse::<BundlePath>().map_err(|why| Error::invalid(Cause::Path, why))?;
         }
         let (local, source) = (Path::new(&self.location), without_credentials(&self.location));
         let (mut commit, mut skipped) = (None, Vec::new());
@@ -99,8 +99,11 @@ impl InstallSource {
                 let skill = tree::snapshot(tree, &source, &folder);
                 let bytes = skill.iter().flat_map(Snapshot::files).map(|(_, file)| file.bytes().len()).sum();
                 room = room.checked_sub(bytes).ok_or_else(|| {
-                    Error::limit("too-large", format!("the skills in {source} are over the limit of 1 GiB together"))
-                        .hint("choose some with `--skill` or `--path`")
+                    Error::limit(
+                        Cause::TooLarge,
+                        format!("the skills in {source} are over the limit of 1 GiB together"),
+                    )
+                    .remedy(Remedy::ChooseByName, |how| format!("choose some with {how} or {}", Remedy::ChooseByPath))
                 })?;
                 Ok((skill, folder))
             };
@@ -178,4 +181,34 @@ fn without_credentials(url: &str) -> String {
     };
     let host = rest[..rest.find('/').unwrap_or(rest.len())].rfind('@').map_or(0, |at| at + 1);
     format!("{scheme}://{}", &rest[host..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parsed(text: &str) -> (String, Option<String>, String) {
+        let source = InstallSource::parse(text).unwrap();
+        (source.location, source.reference, source.path)
+    }
+
+    #[test]
+    fn a_short_name_and_a_folders_page_are_the_same_source() {
+        let expected = ("https://github.com/owner/repo.git".into(), Some("v1".into()), "skills/pdf".into());
+        assert_eq!(parsed("owner/repo/skills/pdf@v1"), expected);
+        assert_eq!(parsed("https://github.com/owner/repo/tree/v1/skills/pdf/"), expected);
+    }
+
+    #[test]
+    fn a_url_has_its_reference_after_a_hash_and_keeps_its_user() {
+        let url = "ssh://git@example.test/repo.git";
+        assert_eq!(parsed(&format!("{url}#main")), (url.into(), Some("main".into()), String::new()));
+    }
+
+    #[test]
+    fn what_git_would_take_for_an_option_and_what_is_not_there_are_refused() {
+        for text in ["--upload-pack=x://y/z", "-a/b", "./missing/folder", "word", "https://example.test/a.zip"] {
+            assert_eq!(InstallSource::parse(text).unwrap_err().cause, Cause::Source, "{text}");
+        }
+    }
 }

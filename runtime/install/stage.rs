@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::Path};
 
 use crate::{
-    Error, InstallSource, Pin, Result, SkillName, Skipped, Snapshot,
+    Cause, Error, InstallSource, Pin, Remedy, Result, SkillName, Skipped, Snapshot,
     install::{
         difference,
         store::{Store, not_installed, read_lock},
@@ -35,11 +35,11 @@ impl Store<'_> {
         let (skills, skipped) = source.fetch(None)?;
         if let Some(name) = source.skills.iter().find(|name| !skills.iter().any(|(skill, _)| **skill.name() == ***name))
         {
-            return Err(Error::invalid("unknown-skill", format!("the source has no skill `{name}`")));
+            return Err(Error::invalid(Cause::UnknownSkill, format!("the source has no skill `{name}`")));
         }
         if skills.is_empty() {
             return Err(skipped.first().map_or_else(
-                || Error::invalid("no-skill-file", "the source has no SKILL.md"),
+                || Error::invalid(Cause::NoSkillFile, "the source has no SKILL.md"),
                 |skipped| skipped.error.clone(),
             ));
         }
@@ -57,9 +57,9 @@ impl Store<'_> {
         for (skill, pin) in fetch_again(&missing, true)? {
             let pinned = &missing[skill.name()];
             pinned.check(&skill).map_err(|error| {
-                error
-                    .at(&pin.source)
-                    .hint("the source no longer has what was pinned; review it with `skillcell update`")
+                error.at(&pin.source).remedy(Remedy::Update, |how| {
+                    format!("the source no longer has what was pinned; review it with {how}")
+                })
             })?;
             skills.push((skill, pinned.clone()));
         }
@@ -83,8 +83,8 @@ impl Store<'_> {
         let (installed, mut seen) = (self.installed()?, std::collections::HashSet::new());
         for (skill, pin) in skills {
             if !seen.insert(skill.name().clone()) {
-                let error = Error::invalid("shadowed", format!("the source has another `{}`", skill.name()))
-                    .hint("choose this one with `--path`");
+                let error = Error::invalid(Cause::Shadowed, format!("the source has another `{}`", skill.name()))
+                    .remedy(Remedy::ChooseByPath, |how| format!("choose this one with {how}"));
                 staged.skipped.push(Skipped::new(&pin.path, &error));
                 continue;
             }
@@ -117,10 +117,10 @@ fn fetch_again(pins: &BTreeMap<SkillName, Pin>, exactly: bool) -> Result<Vec<(Sn
     }
     let mut skills = Vec::new();
     for ((location, reference), wanted) in sources {
-        let gone = |error: Error| match error.code {
-            "no-skill-file" | "unreadable" => {
-                error.hint("if it is no longer there, `skillcell remove` it, or update the others by name")
-            }
+        let gone = |error: Error| match error.cause {
+            Cause::NoSkillFile | Cause::Unreadable => error.remedy(Remedy::Remove, |how| {
+                format!("if it is no longer there, {how} it, or update the others by name")
+            }),
             _ => error,
         };
         let folders: Vec<_> = wanted.iter().map(|(_, pin)| pin.path.clone()).collect();
@@ -133,7 +133,7 @@ fn fetch_again(pins: &BTreeMap<SkillName, Pin>, exactly: bool) -> Result<Vec<(Sn
         {
             if skill.name() != name {
                 return Err(Error::invalid(
-                    "name-mismatch",
+                    Cause::NameMismatch,
                     format!("{} now holds `{}`, not `{name}`", pin.source, skill.name()),
                 ));
             }

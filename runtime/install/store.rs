@@ -7,7 +7,7 @@ use std::{
 };
 
 use crate::{
-    Error, Home, Pin, Result, SkillName, Snapshot,
+    Cause, Error, Home, Pin, Remedy, Result, SkillName, Snapshot,
     base::disk,
     install::{claims::Claims, is_url},
     state::{Lock, copies, stored},
@@ -51,7 +51,7 @@ impl Store<'_> {
         let check = |(name, pin): (SkillName, Pin)| {
             let verdict = match installed.get(&name) {
                 Some(own) => self.stored_copy(&name, own).and_then(|skill| pin.check(&skill)),
-                None => Err(not_installed(&name).hint("run `skillcell install --locked`")),
+                None => Err(not_installed(&name).remedy(Remedy::InstallLocked, |how| format!("run {how}"))),
             };
             (name, verdict)
         };
@@ -94,8 +94,9 @@ fn relative_to(folder: &Path, pin: Pin) -> Pin {
 }
 
 pub(super) fn read_lock(file: &Path) -> Result<Lock> {
-    let file: PathBuf =
-        file.canonicalize().map_err(|error| Error::unreadable(file, error).hint("`skillcell install` writes one"))?;
+    let file: PathBuf = file
+        .canonicalize()
+        .map_err(|error| Error::unreadable(file, error).remedy(Remedy::Install, |how| format!("{how} writes one")))?;
     let mut lock: Lock = stored::load(&file)?;
     for pin in lock.skills.values_mut().filter(|pin| !is_url(&pin.source)) {
         pin.source = disk::tidy(&file.with_file_name(&pin.source)).to_string_lossy().into();
@@ -104,5 +105,5 @@ pub(super) fn read_lock(file: &Path) -> Result<Lock> {
 }
 
 pub(super) fn not_installed(name: &str) -> Error {
-    Error::invalid("unknown-skill", format!("`{name}` is not installed"))
+    Error::invalid(Cause::UnknownSkill, format!("`{name}` is not installed"))
 }

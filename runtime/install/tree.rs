@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    Error, Result, SkillFile, Snapshot,
+    Cause, Error, Result, SkillFile, Snapshot,
     bundle::{Collector, SKILL_FILES, Source, is_left_out},
 };
 
@@ -57,9 +57,9 @@ pub(super) fn snapshot(tree: &mut dyn Tree, source: &str, folder: &str) -> Resul
         let Some(path) = (!path.starts_with("__MACOSX/")).then(|| collector.admit(path)).transpose()?.flatten() else {
             continue;
         };
-        let (code, what) = match kind {
-            Kind::Link => ("symlink", "a symlink, and none is followed"),
-            Kind::Other => ("special-file", "a submodule or a special file, and none is fetched"),
+        let (cause, what) = match kind {
+            Kind::Link => (Cause::Symlink, "a symlink, and none is followed"),
+            Kind::Other => (Cause::SpecialFile, "a submodule or a special file, and none is fetched"),
             Kind::File => {
                 let bytes = tree.read(index, collector.room())?.ok_or_else(|| collector.too_many_bytes())?;
                 // A skill at the very top has no folder to be named after.
@@ -74,7 +74,7 @@ pub(super) fn snapshot(tree: &mut dyn Tree, source: &str, folder: &str) -> Resul
                 continue;
             }
         };
-        return Err(Error::invalid(code, format!("{place}/{path} is {what}"))
+        return Err(Error::invalid(cause, format!("{place}/{path} is {what}"))
             .hint("its author can put a plain copy in its place"));
     }
     collector.finish(Source::Fetched { place, folder: name })

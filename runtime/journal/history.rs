@@ -6,13 +6,15 @@ use std::{
     io,
     os::unix::fs::OpenOptionsExt,
     path::PathBuf,
+    sync::Arc,
     time::{Duration, SystemTime},
 };
 
+use parking_lot::Mutex;
 use serde::Serialize;
 
 use crate::{
-    Error, FileChange, Home, Result,
+    Cause, Changes, Error, FileChange, Home, Result,
     base::disk,
     journal::{
         contents::{self, Versions},
@@ -30,7 +32,11 @@ const MAX_LOGS: usize = 500;
 pub(crate) struct History {
     folder: PathBuf,
     pub(super) keeping: Keeping,
+    pub(super) abandoned: Abandoned,
 }
+
+/// The changes of the latest call that was dropped, and so gave no outcome to list them in.
+pub(crate) type Abandoned = Arc<Mutex<Option<Changes>>>;
 
 /// A call that changed files, with those of its changes that have not been undone.
 #[non_exhaustive]
@@ -56,8 +62,8 @@ pub struct Undone {
 }
 
 impl History {
-    pub fn new(home: &Home, keeping: Keeping) -> Self {
-        Self { folder: home.store.join("changes"), keeping }
+    pub fn new(home: &Home, keeping: Keeping, abandoned: Abandoned) -> Self {
+        Self { folder: home.store.join("changes"), keeping, abandoned }
     }
 
     /// A new log, locked for as long as it is open. Its id is the time. None if the policy keeps nothing.
@@ -117,7 +123,7 @@ impl History {
                 return Ok(call);
             }
         }
-        Err(Error::invalid("no-changes", "no call has changes on record that have not been undone"))
+        Err(Error::invalid(Cause::NoChanges, "no call has changes on record that have not been undone"))
     }
 
     pub fn undo(&self, id: Option<&str>) -> Result<Undone> {
@@ -143,7 +149,7 @@ impl History {
 
     fn read(&self, id: &str, to_undo: bool) -> Result<PastCall> {
         let unknown = || {
-            Error::invalid("no-changes", format!("there is no record of changes with the id `{id}`"))
+            Error::invalid(Cause::NoChanges, format!("there is no record of changes with the id `{id}`"))
                 .hint("a call's result gives its id; old records are dropped, as `changes` in the policy says")
         };
         let (time, path) = (time_of(id).ok_or_else(unknown)?, self.folder.join(id));
@@ -152,7 +158,7 @@ impl History {
             _ => Error::unreadable(&path, error),
         })?;
         if to_undo && file.try_lock().is_err() {
-            return Err(Error::failed("running", format!("the call {id} is still running, or is being undone"))
+            return Err(Error::failed(Cause::Running, format!("the call {id} is still running, or is being undone"))
                 .hint("try again when it has ended"));
         }
         let log = Log::read(file).map_err(|error| Error::unreadable(&path, error))?;

@@ -7,10 +7,11 @@ use std::{
     time::SystemTime,
 };
 
+use rustix::fs::Stat;
 use serde::{Deserialize, Serialize};
 
 use crate::journal::{
-    state::State,
+    state::{State, inode},
     step::{Action, End, Kept, Step},
 };
 
@@ -34,6 +35,7 @@ pub(crate) struct Heading {
 enum Record {
     Call { version: u32, heading: Heading },
     Begin { action: Action, path: String, before: Option<State>, time: u64 },
+    Inode { step: usize, inode: u64 },
     Keep { step: usize, offset: u64, length: u64 },
     Writing { step: usize, time: u64 },
     End { step: usize, after: Option<State> },
@@ -100,6 +102,11 @@ impl Log {
     pub fn begin(&mut self, action: Action, path: &str, before: Option<State>) -> usize {
         self.add(Record::Begin { action, path: path.into(), before, time: now() });
         self.steps.len() - 1
+    }
+
+    /// Say which file a step touches.
+    pub fn identify(&mut self, step: usize, file: &Stat) {
+        self.add(Record::Inode { step, inode: inode(file) });
     }
 
     /// Copy bytes of a file that a step is about to destroy.
@@ -178,7 +185,13 @@ impl Log {
             Record::Call { heading, .. } => return self.heading = heading,
             Record::Begin { action, path, before, time } => {
                 let end = End::Unknown { last_write: time };
-                return self.steps.push(Step { action, path, before, end, kept: Vec::new() });
+                return self.steps.push(Step { action, path, before, end, inode: None, kept: Vec::new() });
+            }
+            Record::Inode { step, inode } => {
+                if let Some(step) = self.steps.get_mut(step) {
+                    step.inode = Some(inode);
+                }
+                return;
             }
             Record::Keep { step, offset, length } => {
                 if let Some(step) = self.steps.get_mut(step) {

@@ -8,11 +8,13 @@ mod history;
 mod log;
 mod recorder;
 mod reverse;
+mod rollback;
 mod state;
 mod step;
 mod summary;
 
 pub use contents::{Version, Versions};
+pub(crate) use history::Abandoned;
 pub(crate) use history::History;
 pub use history::{PastCall, Undone};
 pub(crate) use log::Heading;

@@ -21,7 +21,7 @@ use crate::{
     journal::{
         Changes, Heading, History,
         log::Log,
-        reverse,
+        rollback,
         state::{Identity, Kind, State, identity, stat_in},
         step::Action,
     },
@@ -106,6 +106,7 @@ impl Journal {
         let step = log.begin(Action::Create, path, None);
         let file = Arc::new(take_steps(log, &[step], create)?);
         let stat = rustix::fs::fstat(&file)?;
+        log.identify(step, &stat);
         let writing = recorder.follow(&file, &stat, path);
         let removal = recorder.removals.remove(path);
         if let Some(open) = recorder.files.get_mut(&identity(&stat)) {
@@ -129,7 +130,8 @@ impl Journal {
         };
         let open = handles.get(&writing).and_then(|file| files.get_mut(file)).ok_or(Unrecorded::Stopped)?;
         let Some(path) = &open.path else { return write().map_err(Unrecorded::Failed) };
-        let now = State::of(&rustix::fs::fstat(&open.file)?);
+        let stat = rustix::fs::fstat(&open.file)?;
+        let (now, steps_before) = (State::of(&stat), log.steps.len());
         let step = match open.current {
             Some((step, left)) if left == now => step,
             // If another program has written since, what we wrote before that can no longer be taken back.
@@ -138,6 +140,7 @@ impl Journal {
                     log.end(step, Some(left));
                 }
                 let step = log.begin(Action::Write, path, Some(now));
+                log.identify(step, &stat);
                 open.steps.push(step);
                 open.current = Some((step, now));
                 step
@@ -146,7 +149,14 @@ impl Journal {
         let old_size = log.steps[step].before.map_or(0, |before| before.size).min(now.size);
         let kept = self.keep(log, step, &open.file, destroyed.start..destroyed.end.min(old_size));
         log.note_writing(step);
-        kept.and_then(|()| log.flush().map_err(Unrecorded::NotKept))?;
+        if let Err(why) = kept.and_then(|()| log.flush().map_err(Unrecorded::NotKept)) {
+            let has_written_nothing = step >= steps_before;
+            if has_written_nothing {
+                log.void(step);
+                open.current = None;
+            }
+            return Err(why);
+        }
         let written = write();
         let left = State::of(&rustix::fs::fstat(&open.file)?);
         open.current = Some((step, left));
@@ -173,22 +183,7 @@ impl Journal {
             open.end_step(log);
             steps.append(&mut open.steps);
         }
-        steps.sort_unstable();
-        steps.dedup();
-        // A database that stays half written needs its journal, so those come last.
-        let is_database_journal = |step: &usize| log.steps[*step].path.ends_with("-journal");
-        let (last, first): (Vec<_>, Vec<_>) = steps.into_iter().rev().partition(is_database_journal);
-        let mut failed = Vec::<String>::new();
-        for step in first.into_iter().chain(last) {
-            let path = log.steps[step].path.clone();
-            if failed.iter().any(|known| *known == path || path.strip_suffix("-journal") == Some(known)) {
-                continue;
-            }
-            if reverse::take_back(log, step).is_err() {
-                failed.push(path);
-            }
-        }
-        failed
+        rollback::take_back(log, steps)
     }
 
     pub fn make_folder(&self, entry: &Entry<'_>, make: impl FnOnce() -> io::Result<()>) -> Recorded<()> {
@@ -211,6 +206,9 @@ impl Journal {
         recorder.interrupt_writing(before.as_ref());
         let log = self.log(&mut recorder)?;
         let step = log.begin(action, entry.path, before.as_ref().map(State::of));
+        if let Some(before) = &before {
+            log.identify(step, before);
+        }
         take_steps(log, &[step], change)?;
         let after = stat_in(entry.folder, entry.name)?.as_ref().map(State::of);
         if after == log.steps[step].before {
@@ -254,6 +252,7 @@ impl Journal {
         let log = self.log(&mut recorder)?;
         let removal = replaced.map(|replaced| self.begin_removal(log, to, &replaced)).transpose()?;
         let step = log.begin(Action::Rename { from: from.path.into() }, to.path, Some(State::of(&moved)));
+        log.identify(step, &moved);
         let steps: Vec<_> = removal.into_iter().chain([step]).collect();
         take_steps(log, &steps, rename)?;
         log.end(step, Some(State::of(&moved)));
@@ -263,7 +262,10 @@ impl Journal {
         }
         for open in recorder.files.values_mut().filter(|open| open.is_inside(from.path)) {
             open.path = open.path.as_ref().map(|path| format!("{}{}", to.path, &path[from.path.len()..]));
-            open.steps.extend(&steps);
+            // A folder's move is finished, and other steps may build on it.
+            if State::of(&moved).kind != Kind::Folder {
+                open.steps.extend(&steps);
+            }
         }
         Ok(())
     }
@@ -325,7 +327,10 @@ impl Journal {
 
 impl Drop for Journal {
     fn drop(&mut self) {
-        self.finish();
+        let changes = self.finish();
+        if !changes.is_empty() {
+            *self.history.abandoned.lock() = Some(changes);
+        }
     }
 }
 

@@ -20,7 +20,7 @@ use crate::{
     base::disk,
     journal::{
         log::{Log, NOTED_EVERY},
-        state::{Kind, State, stat_in},
+        state::{Kind, State, inode, stat_in},
         step::{Action, End, Step},
     },
 };
@@ -40,7 +40,11 @@ impl<E: Into<io::Error>> From<E> for Obstacle {
 }
 
 pub(super) fn take_back(log: &mut Log, index: usize) -> Result<(), Obstacle> {
-    let step = log.steps[index].clone();
+    take_back_at(log, index, log.steps[index].clone())
+}
+
+/// `step` is the log's, but for its paths, which may have moved with their folders.
+pub(super) fn take_back_at(log: &mut Log, index: usize, step: Step) -> Result<(), Obstacle> {
     if step.end == End::Void {
         return Ok(());
     }
@@ -108,7 +112,11 @@ fn is_as_left(step: &Step, found: Option<&Stat>) -> bool {
     match (step.end, found) {
         (End::Left(after), _) => found.map(State::of) == after,
         (End::Unknown { .. }, None) => matches!(step.action, Action::Remove { .. }),
-        (End::Unknown { last_write }, Some(stat)) => changed_at(stat) <= last_write + NOTED_EVERY + LAG,
+        (End::Unknown { last_write }, Some(stat)) => {
+            // A kill can come between making a file and writing its inode down. Then the file is still empty.
+            let is_ours = step.inode.map_or(State::of(stat).size == 0, |ours| ours == inode(stat));
+            is_ours && changed_at(stat) <= last_write + NOTED_EVERY + LAG
+        }
         (End::Void, _) => false,
     }
 }
@@ -147,6 +155,7 @@ fn make_file(log: &mut Log, index: usize, folder: &Dir, name: &str, before: Stat
 }
 
 fn refill(log: &mut Log, index: usize, file: &File, before: State) -> io::Result<()> {
+    log.identify(index, &rustix::fs::fstat(file)?);
     note_writing(log, index);
     // First, since on a full disk what the step added is the room that is needed.
     file.set_len(before.size)?;

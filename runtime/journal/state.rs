@@ -54,6 +54,11 @@ pub(super) fn identity(stat: &Stat) -> Identity {
     (stat.st_dev as u64, stat.st_ino as u64)
 }
 
+/// Without the device, whose number may be another after a restart.
+pub(super) fn inode(stat: &Stat) -> u64 {
+    identity(stat).1
+}
+
 /// None if there is nothing of that name.
 pub(super) fn stat_in(folder: impl AsFd, name: impl AsRef<Path>) -> rustix::io::Result<Option<Stat>> {
     match rustix::fs::statat(folder, name.as_ref(), AtFlags::SYMLINK_NOFOLLOW) {

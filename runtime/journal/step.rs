@@ -29,6 +29,8 @@ pub(super) struct Step {
     pub path: String,
     pub before: Option<State>,
     pub end: End,
+    /// Of the file that it touches, once that is known. After a kill, it tells that file from one put in its place.
+    pub inode: Option<u64>,
     /// The bytes that it destroyed, in that order.
     pub kept: Vec<Kept>,
 }

@@ -4,7 +4,7 @@ use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use crate::{Error, Result};
+use crate::{Cause, Error, Result};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -78,7 +78,7 @@ pub(super) struct Route {
 }
 
 pub(super) fn parse<T: DeserializeOwned>(arguments: Map<String, Value>) -> Result<T> {
-    serde_json::from_value(arguments.into()).map_err(|error| Error::invalid("input", error.to_string()))
+    serde_json::from_value(arguments.into()).map_err(|error| Error::invalid(Cause::Input, error.to_string()))
 }
 
 /// In the plainest form, which every model API takes: one type to a field, and no formats.

@@ -4,7 +4,7 @@ use rmcp::{ErrorData, model::CallToolResult};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    CallOptions, Error, Exec, ExecInput, ExecProgram, MatchKind, Result, Session,
+    CallOptions, Cause, Error, Exec, ExecInput, ExecProgram, MatchKind, Result, Session,
     base::text,
     mcp::{
         Answer,
@@ -153,7 +153,7 @@ impl Calls {
             (Some(file), None, None) => ExecProgram::File(file),
             (None, Some(module), None) => ExecProgram::Module(module),
             (None, None, Some(code)) => ExecProgram::Code(code),
-            _ => return Err(Error::invalid("input", "give one of `file`, `module` and `code`")),
+            _ => return Err(Error::invalid(Cause::Input, "give one of `file`, `module` and `code`")),
         };
         let exec = Exec {
             args: wanted.args.unwrap_or_default(),

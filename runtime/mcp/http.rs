@@ -17,7 +17,7 @@ use subtle::ConstantTimeEq;
 use tokio::net::TcpListener;
 
 use crate::{
-    Digest, Error, Host, Result, Session,
+    Cause, Digest, Error, Host, Result, Session,
     mcp::{
         MAX_MESSAGE,
         backlog::Backlog,
@@ -44,7 +44,7 @@ pub struct HttpOptions {
 impl HttpOptions {
     pub(crate) fn check(&self) -> Result<()> {
         if self.token.len() < 16 {
-            Err(Error::invalid("token", "the bearer token has fewer than 16 characters"))
+            Err(Error::invalid(Cause::Token, "the bearer token has fewer than 16 characters"))
         } else {
             Ok(())
         }
@@ -59,7 +59,7 @@ pub async fn serve_http(
     narrow: impl Fn(Session) -> Session + Send + Sync + 'static,
 ) -> Result<()> {
     options.check()?;
-    let address = listener.local_addr().map_err(|error| Error::failed("http", error.to_string()))?;
+    let address = listener.local_addr().map_err(|error| Error::failed(Cause::Http, error.to_string()))?;
     let hosts = ["localhost", "127.0.0.1", "::1"]
         .map(String::from)
         .into_iter()

@@ -19,7 +19,7 @@ use tokio::{
 };
 
 use crate::{
-    Error, Result, Session,
+    Cause, Error, Result, Session,
     mcp::{MAX_MESSAGE, backlog::Backlog, keys::Keys, server::Server, watch},
 };
 
@@ -37,9 +37,9 @@ pub async fn serve_stdio(session: Session) -> Result<()> {
     };
     let changes = watch::start(session.host().clone());
     match Server::new(session, Keys::random(), backlog, changes).serve(lines).await {
-        Ok(running) => running.waiting().await.map(drop).map_err(|error| Error::failed("mcp", error.to_string())),
+        Ok(running) => running.waiting().await.map(drop).map_err(|error| Error::failed(Cause::Mcp, error.to_string())),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(error) => Err(Error::failed("mcp", error.to_string())),
+        Err(error) => Err(Error::failed(Cause::Mcp, error.to_string())),
     }
 }
 

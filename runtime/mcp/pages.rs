@@ -7,7 +7,7 @@ use std::{
     io::{Read, Seek, SeekFrom},
 };
 
-use crate::{Error, Result, state::HeldResults};
+use crate::{Cause, Error, Result, state::HeldResults};
 
 /// The room in one result.
 pub(super) const PAGE: usize = 30_000;
@@ -94,7 +94,7 @@ impl Pages {
         };
         let (bytes, length) = read(self.0.file(handle)?).map_err(|_| HeldResults::gone())?;
         if offset > length {
-            return Err(Error::invalid("input", format!("the result has only {length} bytes")));
+            return Err(Error::invalid(Cause::Input, format!("the result has only {length} bytes")));
         }
         // An offset of the model's own choosing may lie inside a character.
         let skipped = bytes.iter().take_while(|byte| matches!(byte, 0x80..0xc0)).count();

@@ -96,8 +96,10 @@ async fn refresh(session: &Session) -> Result<String> {
 fn workflows(session: &Session) -> String {
     format!(
         "These workflows are set: {}\nShow them to the user. Only the operator can change them, in their own terminal, \
-         with `skillcell workflow` and the user's words, as in `skillcell workflow add --template github-pr`.",
-        quoted(&json!(session.host().workflows()))
+         with {} and the user's words, as in {}.",
+        quoted(&json!(session.host().workflows())),
+        crate::Remedy::EditWorkflows,
+        crate::Remedy::AddWorkflow { template: "github-pr".into() },
     )
 }
 

@@ -1,9 +1,10 @@
 //! A tool's result in the form in which all of it reaches this client's model, once.
 
 use rmcp::model::{CallToolResult, ContentBlock};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
+    Changes,
     base::text,
     mcp::{
         client::Client,
@@ -37,6 +38,7 @@ pub(super) enum Body {
         exit_code: i32,
         stdout: String,
         stderr: String,
+        changes: Changes,
     },
     /// Content of other kinds, such as images.
     Blocks(CallToolResult),
@@ -78,13 +80,21 @@ impl Reply {
                 let text = crate::tools::template::as_text(cleaned(data));
                 paged(pages().first("the result", text, room), &mut notes)
             }
-            Body::Script { exit_code, stdout, stderr } => {
+            Body::Script { exit_code, stdout, stderr, changes } => {
                 let [stdout, stderr] = [stdout, stderr].map(|stream| text::for_result(&stream).into_owned());
                 let stderr_room = room.saturating_sub(pages::size(&stdout)).max(room / 3);
                 let stderr = pages().last("stderr", stderr, stderr_room);
                 let stdout = pages().first("stdout", stdout, room - pages::size(&stderr.shown));
                 notes.extend(stdout.rest.into_iter().chain(stderr.rest));
-                structured(serde_json::json!({"exit_code": exit_code, "stdout": stdout.shown, "stderr": stderr.shown}))
+                let mut ran = json!({"exit_code": exit_code, "stdout": stdout.shown, "stderr": stderr.shown});
+                // A model has them in the notes.
+                if !client.is_agent()
+                    && !changes.is_empty()
+                    && let (Some(fields), Value::Object(listed)) = (ran.as_object_mut(), json!(changes))
+                {
+                    fields.extend(listed);
+                }
+                structured(ran)
             }
             Body::Blocks(result) => result,
         };

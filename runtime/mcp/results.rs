@@ -5,7 +5,7 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
 use crate::{
-    Changes, Denial, Error, ExecOutcome, Log, Outcome, Result,
+    Cause, Changes, Denial, Error, ExecOutcome, Log, Outcome, Result,
     base::text,
     mcp::reply::{Body, Reply},
 };
@@ -99,7 +99,7 @@ pub(super) fn ran(outcome: ExecOutcome) -> Reply {
         notes.insert(0, words(failure));
     }
     let [stdout, stderr] = [stdout, stderr].map(into_text);
-    Reply { body: Body::Script { exit_code, stdout, stderr }, notes, failed: exit_code != 0 }
+    Reply { body: Body::Script { exit_code, stdout, stderr, changes }, notes, failed: exit_code != 0 }
 }
 
 /// With no copy of what is text already.
@@ -112,7 +112,7 @@ pub(super) fn binary(path: &str, bytes: &[u8]) -> Result<Reply> {
         kind @ ("png" | "gif" | "webp" | "jpeg") if bytes.len() <= MAX_IMAGE => format!("image/{kind}"),
         "jpg" if bytes.len() <= MAX_IMAGE => "image/jpeg".into(),
         _ => {
-            return Err(Error::invalid("binary", format!("{path} is {} bytes that are not text", bytes.len()))
+            return Err(Error::invalid(Cause::Binary, format!("{path} is {} bytes that are not text", bytes.len()))
                 .hint("a script run with `exec` can read it under /skill"));
         }
     };

@@ -7,7 +7,7 @@ use std::{
 
 use tokio::sync::watch;
 
-use crate::{Error, Host, base::text};
+use crate::{Error, Host, Remedy, base::text};
 
 const QUICKEST: Duration = Duration::from_millis(500);
 /// The pause after a look is this many times as long as the look.
@@ -74,7 +74,7 @@ impl Watcher {
             tracing::warn!("a skill did not load: {}", text::visible(line));
         }
         if new.len() > MAX_NAMED {
-            tracing::warn!("{} more did not load; `skillcell list` names them", new.len() - MAX_NAMED);
+            tracing::warn!("{} more did not load; {} names them", new.len() - MAX_NAMED, Remedy::List);
         }
         self.skipped = Some(all.into_iter().collect());
     }

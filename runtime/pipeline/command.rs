@@ -5,7 +5,7 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
-use crate::{Call, Result, pipeline::provider::Provider, tools::Quantity};
+use crate::{Call, Result, providers::Provider, tools::Quantity};
 
 pub(super) async fn ask(provider: &Provider, call: &Call, context: &str) -> Result<String> {
     let mut command = tokio::process::Command::new(&provider.command[0]);

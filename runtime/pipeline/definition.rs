@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::{
-    Error, Result, ToolDefinition, ToolGlob,
+    Cause, Error, Result, ToolDefinition, ToolGlob,
     base::{disk, yaml},
-    pipeline::provider::Config,
+    providers::Config,
     tools::{
         plan::{Plan, Step},
         template::{self, Spelling, Template},
@@ -84,7 +84,7 @@ pub(super) struct Pipeline {
 
 impl Pipeline {
     pub(super) fn load(path: &Path, config: &Arc<Config>) -> Result<Self> {
-        let unreadable = |_| Error::invalid("pipeline", "it is missing, or not a regular file of at most 1 MiB");
+        let unreadable = |_| Error::invalid(Cause::Pipeline, "it is missing, or not a regular file of at most 1 MiB");
         let bytes = disk::read_regular(rustix::fs::CWD, &disk::resolve(&disk::absolute(path)?), MAX_BYTES as u64)
             .map_err(unreadable);
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
@@ -95,14 +95,14 @@ impl Pipeline {
 
     fn new(name: &str, file: File, config: &Arc<Config>) -> Result<Self> {
         if !(1..=MAX_STEPS).contains(&file.steps.len()) {
-            return Err(Error::invalid("pipeline", format!("a pipeline has 1 to {MAX_STEPS} `steps`")));
+            return Err(Error::invalid(Cause::Pipeline, format!("a pipeline has 1 to {MAX_STEPS} `steps`")));
         }
         let mut known = vec!["input".to_owned()];
         let mut properties = json!({"input": {"description": "The text to work on."}});
         for Argument { name, default, description } in &file.arguments {
             if RESERVED.split_whitespace().any(|flag| flag == name) {
                 return Err(Error::invalid(
-                    "pipeline",
+                    Cause::Pipeline,
                     format!("`{name}` cannot name an argument: `--{name}` is a flag of skillcell's own"),
                 )
                 .hint("choose another name"));
@@ -157,7 +157,7 @@ impl Pipeline {
 impl WrittenStep {
     /// A prompt's text, or a tool's input.
     fn params(&self, known: &[String]) -> Result<Template> {
-        let wrong = |why: &str| Err(Error::invalid("pipeline", why));
+        let wrong = |why: &str| Err(Error::invalid(Cause::Pipeline, why));
         match (self.kind, &self.prompt, &self.tool) {
             (Kind::Prompt, Some(prompt), None) if self.input.is_none() && self.args.is_none() => {
                 parse(&prompt.as_str().into(), known)
@@ -178,7 +178,7 @@ fn parse(value: &Value, known: &[String]) -> Result<Template> {
 
 fn declare(known: &mut Vec<String>, name: &str) -> Result<()> {
     if !template::is_name(name) || name == "input" {
-        return Err(Error::invalid("pipeline", format!("`{name}` cannot name a variable"))
+        return Err(Error::invalid(Cause::Pipeline, format!("`{name}` cannot name a variable"))
             .hint("use a plain word other than `input`"));
     }
     known.push(name.into());

@@ -1,48 +1,17 @@
 //! What a step hands down, and how it narrows what it was handed.
 
-use std::{collections::BTreeMap, sync::Arc};
-
 use crate::{
-    Call, Error, Result, Sent, Snapshot, ToolGlob,
-    pipeline::{
-        definition::Stage,
-        provider::{Profile, Provider},
-    },
+    Call, Cause, Error, Result, ToolGlob,
+    pipeline::definition::Stage,
     policy::{Act, Narrowing, Refusal},
     terms::split_name,
+    tools::delegation::{Delegation, Skills},
 };
-
-/// By name, which is the order of their folders.
-type Skills = BTreeMap<String, Arc<Snapshot>>;
-
-#[derive(Clone, Default)]
-pub(crate) struct Delegation {
-    pub(super) provider: Option<Arc<Provider>>,
-    pub(super) profile: Option<Arc<Profile>>,
-    /// The nearest selection above. Nothing below can have a skill that is not in it.
-    pub(super) skills: Option<Skills>,
-    /// Whether the delegating step listed tools, which a prompt below then offers to its model.
-    pub(super) offers_tools: bool,
-    /// The pipelines above, if this is only a rehearsal: it checks and shows everything, and calls nothing.
-    pub(super) rehearsal: Option<Rehearsal>,
-    /// A whole rehearsal has passed already.
-    pub(super) checked: bool,
-    pub(super) default_provider: Option<String>,
-    pub(super) observer: Option<Arc<dyn Fn(Sent) + Send + Sync>>,
-}
-
-#[derive(Clone, Default)]
-pub(super) struct Rehearsal {
-    pub above: Vec<String>,
-    pub steps: Arc<std::sync::atomic::AtomicUsize>,
-    /// A dry run can show a prompt that names no provider.
-    pub needs_provider: bool,
-}
 
 impl Stage {
     /// What holds at this step, and the call narrowed to it.
     pub(super) async fn enter(&self, call: &Call) -> Result<(Delegation, Call)> {
-        let (step, mut here) = (&self.written, call.handed_down::<Delegation>().cloned().unwrap_or_default());
+        let (step, mut here) = (&self.written, call.delegation());
         let named = step.provider.as_ref().or(here.default_provider.as_ref().filter(|_| here.provider.is_none()));
         here.provider = named.map(|name| self.config.provider(name)).transpose()?.or(here.provider);
         here.profile = step.profile.as_ref().map(|name| self.config.profile(name)).transpose()?.or(here.profile);
@@ -56,7 +25,7 @@ impl Stage {
             let (by, servers) = (Some(format!("the provider `{}`", provider.name)), provider.mcp_servers.clone());
             // A provider serves many pipelines, so its list may name tools that are not there today.
             let tools = full_names(call, provider.tools.as_deref(), false).await?;
-            below = below.narrowed(Narrowing { by, tools, servers, ..Narrowing::default() }, None);
+            below = below.narrowed(Narrowing { by, tools, servers, ..Narrowing::default() });
         }
         let tools = full_names(call, step.tools.as_deref(), true).await?;
         let narrowing = Narrowing {
@@ -65,7 +34,7 @@ impl Stage {
             tools,
             ..Narrowing::default()
         };
-        let below = below.narrowed(narrowing, Some(Arc::new(here.clone())));
+        let below = below.narrowed(narrowing).with_delegation(here.clone());
         Ok((here, below))
     }
 
@@ -84,7 +53,7 @@ impl Stage {
             let found = match own.iter().find(|skill| **skill.name() == **name) {
                 _ if name == "*" && here.provider.is_none() => {
                     return Err(Error::invalid(
-                        "pipeline",
+                        Cause::Pipeline,
                         "`*` stands for a provider's skills, and there is no `provider`",
                     ));
                 }

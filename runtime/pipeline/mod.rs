@@ -4,10 +4,9 @@ mod command;
 pub(crate) mod definition;
 mod delegation;
 mod openai;
-mod provider;
 mod registry;
 mod run;
 
 use definition::Pipeline;
 pub(crate) use registry::{OWNER, Pipelines};
-pub use run::{Run, Sent};
+pub use run::Run;

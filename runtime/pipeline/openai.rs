@@ -8,9 +8,9 @@ use std::{
 use serde_json::{Value, json};
 
 use crate::{
-    Call, Error, Result,
+    Call, Cause, Error, Result,
     base::{text, tls},
-    pipeline::provider::Provider,
+    providers::Provider,
     terms::{MAX_TOOL_NAME, short_name},
     tools::{Quantity, template::as_text},
 };
@@ -43,7 +43,7 @@ impl<'a> Conversation<'a> {
         offered.retain(|tool| call.grant().check_tool(tool.definition.facts(&tool.name, tool.upstream)).is_ok());
         if offered.len() > MAX_TOOLS {
             return Err(Error::limit(
-                "tools",
+                Cause::Tools,
                 format!("its `tools` come to {}, over the API's limit of {MAX_TOOLS}", offered.len()),
             ));
         }
@@ -106,7 +106,10 @@ impl<'a> Conversation<'a> {
             }
             self.request["messages"].as_array_mut().into_iter().for_each(|messages| messages.append(&mut turn));
         }
-        Err(Error::limit("rounds", format!("the model was still calling tools after the limit of {MAX_ROUNDS} rounds")))
+        Err(Error::limit(
+            Cause::Rounds,
+            format!("the model was still calling tools after the limit of {MAX_ROUNDS} rounds"),
+        ))
     }
 
     async fn use_tool(&self, function: &Value) -> Result<Value> {
@@ -121,7 +124,7 @@ impl<'a> Conversation<'a> {
         let input = match &function["arguments"] {
             Value::String(json) if json.trim().is_empty() => json!({}),
             Value::String(json) => serde_json::from_str(json)
-                .map_err(|error| Error::invalid("input", format!("the arguments are not JSON: {error}")))?,
+                .map_err(|error| Error::invalid(Cause::Input, format!("the arguments are not JSON: {error}")))?,
             given => given.clone(),
         };
         self.call.call(tool, input).await

@@ -6,7 +6,8 @@ use std::{
 
 use crate::{
     Home, Result,
-    pipeline::{Pipeline, provider::Config},
+    pipeline::Pipeline,
+    providers::Config,
     terms::full_name,
     tools::{Provenance, Tool},
 };

@@ -1,26 +1,23 @@
 //! Running a pipeline: once as a rehearsal, which finds every error that can be found, and then for real.
 
-use std::{
-    any::Any,
-    sync::{Arc, atomic::Ordering},
-};
+use std::sync::{Arc, atomic::Ordering};
 
 use futures::future::BoxFuture;
-use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::{
-    Call, CallOptions, Error, LimitSettings, Result, Time,
-    pipeline::{
-        Pipeline, command,
-        definition::Stage,
-        delegation::{Delegation, Rehearsal},
-        openai::Conversation,
-        provider::Kind,
-    },
+    Call, CallOptions, Cause, Error, LimitSettings, Remedy, Result, Sent, Time,
+    pipeline::{Pipeline, command, definition::Stage, openai::Conversation},
     policy::Narrowing,
     prompt,
-    tools::{Backend, Bound, Input, Tool, Variables, gate, plan::Action, template::as_text},
+    providers::Kind,
+    tools::{
+        Backend, Bound, Input, Rehearsable, Tool, Variables,
+        delegation::{Delegation, Rehearsal},
+        gate,
+        plan::Action,
+        template::as_text,
+    },
 };
 
 const MAX_DEPTH: usize = 10;
@@ -39,16 +36,6 @@ pub struct Run {
     pub call: CallOptions,
 }
 
-/// What a step sends to its provider.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Sent {
-    pub step: String,
-    pub provider: Option<String>,
-    /// A command's standard input, or the body of the request.
-    pub bytes: String,
-}
-
 impl Run {
     pub(crate) async fn start(self, session: &Call, pipeline: &Bound) -> Result<Value> {
         let input: Value = self.arguments.into_iter().chain([("input".into(), self.input.into())]).collect();
@@ -59,7 +46,7 @@ impl Run {
             rehearsal,
             ..Delegation::default()
         };
-        let below = session.narrowed(Narrowing::default(), Some(Arc::new(delegation)));
+        let below = session.with_delegation(delegation);
         if self.dry_run {
             rehearse(session, &below, &pipeline.tool, input).await.map(|_| Value::Null)
         } else {
@@ -74,10 +61,14 @@ impl Backend for Pipeline {
         LimitSettings { time: Some(Time(std::time::Duration::from_secs(3600))), ..LimitSettings::default() }
     }
 
+    fn rehearsable(&self) -> Option<&dyn Rehearsable> {
+        Some(self)
+    }
+
     fn run<'a>(&'a self, call: &'a Call, input: Input) -> BoxFuture<'a, Result<Value>> {
         Box::pin(async move {
-            let handed = call.handed_down::<Delegation>().cloned().unwrap_or_default();
-            let with = |delegation| call.narrowed(Narrowing::default(), Some(Arc::new(delegation)));
+            let handed = call.delegation();
+            let with = |delegation| call.with_delegation(delegation);
             if !handed.checked {
                 let rehearsal =
                     Some(Rehearsal { above: vec![call.name().into()], needs_provider: true, ..Rehearsal::default() });
@@ -86,6 +77,12 @@ impl Backend for Pipeline {
             }
             self.perform(&with(Delegation { checked: true, ..handed }), &input.value, false).await
         })
+    }
+}
+
+impl Rehearsable for Pipeline {
+    fn rehearse<'a>(&'a self, call: &'a Call, input: &'a Value) -> BoxFuture<'a, Result<Value>> {
+        Box::pin(self.perform(call, input, true))
     }
 }
 
@@ -115,18 +112,18 @@ impl Pipeline {
 /// Check a delegation without making it, and go on into the callee if that is a pipeline.
 async fn rehearse(caller: &Call, below: &Call, tool: &Tool, input: Value) -> Result<Value> {
     gate::permit(caller, tool.facts())?;
-    let Some(pipeline) = (&*tool.backend as &dyn Any).downcast_ref::<Pipeline>() else { return Ok(Value::Null) };
+    let Some(pipeline) = tool.backend.rehearsable() else { return Ok(Value::Null) };
     tool.check_input(&input)?;
-    let mut delegation = below.handed_down::<Delegation>().cloned().unwrap_or_default();
+    let mut delegation = below.delegation();
     let above = &mut delegation.rehearsal.get_or_insert_default().above;
     if above.iter().any(|name| **name == *tool.name) {
         return Err(Error::invalid(
-            "cycle",
+            Cause::Cycle,
             format!("the pipelines go round in a cycle: {} → {}", above.join(" → "), tool.name),
         ));
     }
     if above.len() == MAX_DEPTH {
-        return Err(Error::limit("depth", format!("pipelines nest more than the limit of {MAX_DEPTH} deep")));
+        return Err(Error::limit(Cause::Depth, format!("pipelines nest more than the limit of {MAX_DEPTH} deep")));
     }
     above.push(tool.name.to_string());
     let narrowing = Narrowing {
@@ -134,7 +131,7 @@ async fn rehearse(caller: &Call, below: &Call, tool: &Tool, input: Value) -> Res
         read_only_tools: tool.definition.read_only,
         ..Narrowing::default()
     };
-    pipeline.perform(&below.narrowed(narrowing, Some(Arc::new(delegation))), &input, true).await
+    pipeline.rehearse(&below.narrowed(narrowing).with_delegation(delegation), &input).await
 }
 
 impl Action for Stage {
@@ -156,7 +153,7 @@ impl Stage {
             .is_some_and(|rehearsal| rehearsal.steps.fetch_add(1, Ordering::Relaxed) >= MAX_REHEARSED)
         {
             return Err(Error::limit(
-                "steps",
+                Cause::Steps,
                 format!("the pipelines have more than the limit of {MAX_REHEARSED} steps in all"),
             ));
         }
@@ -183,8 +180,8 @@ impl Stage {
     async fn ask(&self, here: &Delegation, call: &Call, prompt: &str) -> Result<String> {
         let skills = self.skills(call, here)?;
         if here.provider.is_none() && here.rehearsal.as_ref().is_none_or(|rehearsal| rehearsal.needs_provider) {
-            return Err(Error::invalid("provider", "it has no provider")
-                .hint("give it a `provider`, or run with `--provider NAME`"));
+            return Err(Error::invalid(Cause::Provider, "it has no provider")
+                .remedy(Remedy::NameProvider, |how| format!("give it a `provider`, or run with {how}")));
         }
         let texts = skills
             .values()

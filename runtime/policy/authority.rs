@@ -7,12 +7,12 @@ use std::{
 };
 
 use crate::{
-    Access, Allow, Binding, ByteSize, Error, Grant, LimitSettings, Limits, Policy, Result, Rule, SkillName, Snapshot,
-    Time, Warning,
+    Access, Allow, Binding, ByteSize, Cause, Error, Grant, LimitSettings, Limits, Policy, Result, Rule, SkillName,
+    Snapshot, Time, Warning,
     base::disk,
     policy::{
         Place,
-        grant::Fences,
+        grant::Bans,
         layer::{Layer, Party},
     },
     terms::Keeping,
@@ -28,7 +28,7 @@ pub(crate) struct Protected {
 }
 
 pub(crate) struct Authority {
-    fences: Arc<Fences>,
+    bans: Arc<Bans>,
     defaults: Resolved,
     flags: Resolved,
     rules: HashMap<SkillName, Vec<(Rule, Resolved)>>,
@@ -59,7 +59,9 @@ impl Authority {
                 let in_project = path.is_relative() && !path.starts_with("~");
                 match granted_place(&absolute(path), in_project.then_some(project), user) {
                     Ok(place) => places.push((place, access)),
-                    Err(error) if error.code == "symlink" => warnings.push(Warning::new(error.code, error.with_hint())),
+                    Err(error) if error.cause == Cause::Symlink => {
+                        warnings.push(Warning::new(error.cause, error.with_hint()))
+                    }
                     Err(error) => return Err(error),
                 }
             }
@@ -75,11 +77,11 @@ impl Authority {
             let resolved = resolve(&rule.allow)?;
             rules.entry(rule.name.clone()).or_default().push((rule, resolved));
         }
-        let mut fences = Fences {
+        let mut bans = Bans {
             tools: policy.deny.tools.clone(),
             servers: policy.servers.clone(),
             sensitive: policy.sensitive.clone(),
-            ..Fences::default()
+            ..Bans::default()
         };
         let trusted = policy
             .skills
@@ -88,10 +90,10 @@ impl Authority {
         protected.fence(
             &policy.deny.paths.iter().map(|path| absolute(path)).collect::<Vec<_>>(),
             &trusted.collect::<Vec<_>>(),
-            &mut fences,
+            &mut bans,
         )?;
         let authority = Self {
-            fences: Arc::new(fences),
+            bans: Arc::new(bans),
             defaults,
             flags,
             rules,
@@ -129,18 +131,18 @@ impl Authority {
             calls: count,
             http: bytes,
         };
-        Grant::new(self.fences.clone(), Vec::new(), limits)
+        Grant::new(self.bans.clone(), Vec::new(), limits)
     }
 
     /// The grant of a tool that is no skill's: the operator's limits, or else `defaults`.
     pub fn plain_grant(&self, defaults: &LimitSettings) -> Grant {
-        Grant::new(self.fences.clone(), Vec::new(), Limits::default().set(defaults).set(&self.union([]).allow.limits))
+        Grant::new(self.bans.clone(), Vec::new(), Limits::default().set(defaults).set(&self.union([]).allow.limits))
     }
 
     /// request ∩ policy.
     pub fn grant(&self, skill: &Snapshot) -> Result<Grant> {
         let (layers, limits) = self.layers(skill)?;
-        Ok(Grant::new(self.fences.clone(), layers, limits))
+        Ok(Grant::new(self.bans.clone(), layers, limits))
     }
 
     /// The grant of code that a model wrote: a skill's rules count for it only where they say `commands`.
@@ -153,7 +155,7 @@ impl Authority {
         let (mut layers, limits) = self.layers(skill)?;
         let Resolved { allow, places } = self.union([]);
         layers.push(Layer::allowed(Party::Defaults(skill.name().clone()), &allow, places));
-        Ok(Grant::new(self.fences.clone(), layers, limits.lower(Limits::default().set(&allow.limits))))
+        Ok(Grant::new(self.bans.clone(), layers, limits.lower(Limits::default().set(&allow.limits))))
     }
 
     fn layers(&self, skill: &Snapshot) -> Result<(Vec<Layer>, Limits)> {
@@ -221,20 +223,22 @@ fn granted_place(path: &Path, project: Option<&Path>, user: Option<&Path>) -> Re
     let anothers = |folder: &Path| Some(folder) == project || (Some(folder) != user && folder.join(".git").exists());
     if links.iter().any(|link| Path::new(&link.real).ancestors().skip(1).any(anothers)) {
         let message = format!("{} is passed over: a link in the project leads it to {}", path.display(), place.real);
-        return Err(Error::invalid("symlink", message).hint("if that is what you mean, grant it by that name"));
+        return Err(Error::invalid(Cause::Symlink, message).hint("if that is what you mean, grant it by that name"));
     }
     match ["/skill", "/scratch"].into_iter().find(|own| Place::exact(own).contains(&place.real)) {
         None => Ok(place),
-        Some(own) => Err(Error::invalid("path", format!("{} cannot be granted: a cell has its own {own}", place.real))
-            .hint("move the folder, or mount it elsewhere")),
+        Some(own) => {
+            Err(Error::invalid(Cause::Path, format!("{} cannot be granted: a cell has its own {own}", place.real))
+                .hint("move the folder, or mount it elsewhere"))
+        }
     }
 }
 
 impl Protected {
-    fn fence(&self, denied: &[PathBuf], trusted: &[PathBuf], fences: &mut Fences) -> Result<()> {
+    fn fence(&self, denied: &[PathBuf], trusted: &[PathBuf], bans: &mut Bans) -> Result<()> {
         let kernel = ["/proc", "/sys", "/dev"]
             .map(|path| (Place::exact(path), Access::None, "it shows the host's processes and devices"));
-        fences.protected.extend(kernel);
+        bans.protected.extend(kernel);
         let own = self.own.iter().map(|path| (path, Some((Access::None, "it is skillcell's own"))));
         let obeyed = self
             .obeyed
@@ -244,12 +248,11 @@ impl Protected {
         for (path, protection) in own.chain(obeyed).chain(denied.iter().map(|path| (path, None))) {
             let (place, links) = Place::with_links(path)?;
             // With a link replaced, the same name would mean another place at the next reload.
-            fences
-                .protected
+            bans.protected
                 .extend(links.into_iter().map(|link| (link, Access::Read, "it is a link to a place that has a rule")));
             match protection {
-                Some((most, why)) => fences.protected.push((place, most, why)),
-                None => fences.denied.push(place),
+                Some((most, why)) => bans.protected.push((place, most, why)),
+                None => bans.denied.push(place),
             }
         }
         Ok(())

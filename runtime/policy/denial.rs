@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{ByteSize, Error, SkillName, base::text};
+use crate::{ByteSize, Cause, Error, Permission, Remedy, SkillName, base::text};
 
 /// Who refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -35,6 +35,9 @@ pub struct Denial {
     pub message: String,
     /// The narrowest thing that would allow it, or that nothing would.
     pub hint: String,
+    /// The hint as a step, if one would allow it.
+    #[serde(skip)]
+    pub remedy: Option<Remedy>,
     pub by: Refuser,
     /// How often it was tried.
     pub count: u64,
@@ -57,26 +60,27 @@ impl<'a> Act<'a> {
 pub(crate) struct Refusal {
     pub(super) by: Refuser,
     pub(super) reason: String,
-    pub(super) remedy: Remedy,
+    pub(super) advice: Advice,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Remedy {
+pub(super) enum Advice {
     /// With `commands`, the rule would also have to hold for a model's code.
-    Flag {
+    Allow {
         skill: SkillName,
-        flag: &'static str,
+        permission: Permission,
         value: String,
         commands: bool,
     },
+    AllowCommands(SkillName),
     Words(String),
 }
 
 pub(super) const NOTHING: &str = "nothing would allow it";
 
 impl Refusal {
-    pub(super) fn new(by: Refuser, reason: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { by, reason: reason.into(), remedy: Remedy::Words(remedy.into()) }
+    pub(super) fn new(by: Refuser, reason: impl Into<String>, advice: impl Into<String>) -> Self {
+        Self { by, reason: reason.into(), advice: Advice::Words(advice.into()) }
     }
 
     /// Something that the sandbox never does.
@@ -108,7 +112,7 @@ impl Refusal {
     }
 
     pub fn instead(mut self, advice: &str) -> Self {
-        if let Remedy::Words(words) = &mut self.remedy {
+        if let Advice::Words(words) = &mut self.advice {
             *words = format!("{words}; {advice}");
         }
         self
@@ -120,28 +124,40 @@ impl Refusal {
     }
 
     pub fn into_denial(self, subject: &str, Act { verb, object }: Act<'_>, style: HintStyle) -> Denial {
-        let hint = match self.remedy {
-            Remedy::Words(words) => words,
-            // No quoting makes such a value safe to paste.
-            Remedy::Flag { flag, value, .. } if value.contains(|c: char| c == '`' || c.is_control()) => {
-                format!("only `{flag}` with that value would allow it")
-            }
-            Remedy::Flag { skill, flag, value, commands } => match (style, text::shell_word(&value)) {
-                (HintStyle::Flag, value) => format!("allow it with `{flag} {value}`"),
-                (HintStyle::Rule, value) => {
-                    let commands = if commands { " --commands" } else { "" };
-                    format!("the operator can allow it with `skillcell allow {skill} {flag} {value}{commands}`")
-                }
-            },
-        };
+        let (hint, remedy) = self.advice.in_style(style);
         let object = text::one_line(&text::shorten(object, 1024));
-        Denial { message: format!("{subject} may not {verb} {object}: {}", self.reason), hint, by: self.by, count: 1 }
+        Denial {
+            message: format!("{subject} may not {verb} {object}: {}", self.reason),
+            hint,
+            remedy,
+            by: self.by,
+            count: 1,
+        }
+    }
+}
+
+impl Advice {
+    fn in_style(self, style: HintStyle) -> (String, Option<Remedy>) {
+        let remedy = match self {
+            Self::Words(words) => return (words, None),
+            Self::AllowCommands(skill) => Remedy::AllowCommands { skill: skill.to_string() },
+            Self::Allow { skill, permission, value, commands } => {
+                let skill = (style == HintStyle::Rule).then(|| skill.to_string());
+                Remedy::Allow { skill, permission, value, commands }
+            }
+        };
+        let hint = match &remedy {
+            _ if !remedy.shows_its_value() => format!("only {remedy} with that value would allow it"),
+            Remedy::Allow { skill: None, .. } => format!("allow it with {remedy}"),
+            _ => format!("the operator can allow it with {remedy}"),
+        };
+        (hint, Some(remedy))
     }
 }
 
 impl From<Denial> for Error {
     fn from(denial: Denial) -> Self {
-        Error::denied("denied", denial.message).hint(denial.hint)
+        Error { remedy: denial.remedy.map(Box::new), ..Error::denied(Cause::Denied, denial.message).hint(denial.hint) }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{ops::Range, path::Path};
 
 use crate::{
-    Error, Policy, Result, Rule,
+    Cause, Error, Policy, Result, Rule,
     base::{disk, text, yaml::Node},
 };
 
@@ -56,7 +56,7 @@ pub(crate) fn replace(file: &Path, skill: &str, change: impl Fn(&Rule) -> Option
 }
 
 fn rule_lines(rule: &Rule, indent: usize) -> Result<Vec<String>> {
-    let yaml = serde_yaml::to_string(&[rule]).map_err(|error| Error::invalid("policy", error.to_string()))?;
+    let yaml = serde_yaml::to_string(&[rule]).map_err(|error| Error::invalid(Cause::Policy, error.to_string()))?;
     Ok(yaml.lines().map(|line| format!("{}{line}", " ".repeat(indent))).collect())
 }
 
@@ -89,7 +89,7 @@ fn rewrite<T>(file: &Path, change: impl FnOnce(&mut Vec<String>, &mut Policy) ->
     let text = lines.join("\n") + "\n";
     let text = text::with_line_ends_of(&bytes, &text);
     if Policy::parse(text.as_bytes()).ok().as_ref() != Some(&policy) {
-        return Err(Error::invalid("policy", "its rules are not laid out in a way that can be edited safely")
+        return Err(Error::invalid(Cause::Policy, "its rules are not laid out in a way that can be edited safely")
             .at(file.display())
             .hint("write `skills:` unindented on a line of its own, with each rule below it starting with `- `"));
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize, de};
 
 use crate::{
-    Digest, Error, HostPattern, LimitSettings, Result, SkillName, ToolGlob, VariableName,
+    Cause, Digest, Error, HostPattern, LimitSettings, Remedy, Result, SkillName, ToolGlob, VariableName,
     base::yaml::{self, Pairs},
     terms::Keeping,
 };
@@ -152,7 +152,8 @@ impl TryFrom<WrittenRule> for Rule {
             (None, Some(path)) => Binding::Path(path),
             _ => {
                 return Err(format!(
-                    "the rule for `{name}` needs either a `digest` or a `path`; `skillcell allow {name}` writes one"
+                    "the rule for `{name}` needs either a `digest` or a `path`; {} writes one",
+                    Remedy::Approve { skill: name.to_string() }
                 ));
             }
         };
@@ -245,7 +246,7 @@ impl Allow {
         match self.secrets.iter().find(|(name, _)| self.env.contains(name)) {
             None => Ok(()),
             Some((name, _)) => {
-                Err(Error::invalid("policy", format!("`{name}` is allowed both in `env` and as a secret"))
+                Err(Error::invalid(Cause::Policy, format!("`{name}` is allowed both in `env` and as a secret"))
                     .hint("take it out of `env`, which would hand over its value"))
             }
         }

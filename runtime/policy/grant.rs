@@ -1,11 +1,11 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::{
-    Access, GrantSummary, HostPattern, Limits, Refuser, ToolGlob,
+    Access, GrantSummary, HostPattern, Limits, Permission, Refuser, ToolGlob,
     policy::{
         Narrowing, Place, Refusal, ToolFacts,
-        denial::{NOTHING, Remedy},
-        layer::{Lack, Layer, Party},
+        denial::{Advice, NOTHING},
+        layer::{Layer, Missing, Party},
     },
     terms::{
         Endpoint,
@@ -22,7 +22,7 @@ pub struct Grant(Arc<Conditions>);
 
 #[derive(Debug)]
 struct Conditions {
-    fences: Arc<Fences>,
+    bans: Arc<Bans>,
     /// The holder's own layers, then its callers'.
     layers: Vec<Arc<Layer>>,
     own: usize,
@@ -33,7 +33,7 @@ struct Conditions {
 
 /// What beats every allow.
 #[derive(Debug, Default)]
-pub(super) struct Fences {
+pub(super) struct Bans {
     pub denied: Vec<Place>,
     /// Each with the most that may be done there, and why.
     pub protected: Vec<(Place, Access, &'static str)>,
@@ -43,31 +43,31 @@ pub(super) struct Fences {
 }
 
 impl Grant {
-    pub(super) fn new(fences: Arc<Fences>, layers: Vec<Layer>, limits: Limits) -> Self {
+    pub(super) fn new(bans: Arc<Bans>, layers: Vec<Layer>, limits: Limits) -> Self {
         let layers: Vec<_> = layers.into_iter().map(Arc::new).collect();
-        Self::with(fences, layers.len(), layers, limits)
+        Self::with(bans, layers.len(), layers, limits)
     }
 
-    fn with(fences: Arc<Fences>, own: usize, layers: Vec<Arc<Layer>>, limits: Limits) -> Self {
-        Self(Arc::new(Conditions { fences, layers, own, limits, reach: OnceLock::new(), summary: OnceLock::new() }))
+    fn with(bans: Arc<Bans>, own: usize, layers: Vec<Arc<Layer>>, limits: Limits) -> Self {
+        Self(Arc::new(Conditions { bans, layers, own, limits, reach: OnceLock::new(), summary: OnceLock::new() }))
     }
 
     /// This grant when used on behalf of `caller`, which comes from the same host.
     pub(crate) fn under(&self, caller: &Grant) -> Self {
         let layers = [&self.0.layers[..], &caller.0.layers].concat();
-        Self::with(self.0.fences.clone(), self.0.own, layers, self.0.limits.lower(caller.0.limits))
+        Self::with(self.0.bans.clone(), self.0.own, layers, self.0.limits.lower(caller.0.limits))
     }
 
     pub(crate) fn narrowed(&self, narrowing: Narrowing) -> Self {
         let limits = self.0.limits.at_most(&narrowing.limits);
-        self.under(&Self::new(self.0.fences.clone(), vec![Layer::narrowing(narrowing)], limits))
+        self.under(&Self::new(self.0.bans.clone(), vec![Layer::narrowing(narrowing)], limits))
     }
 
     /// This grant in the hands of a tool that calls itself read-only.
     pub(crate) fn read_only(&self, tool: &str) -> Self {
         let layer = Layer { files: Access::Read, read_only_tools: true, ..Layer::open(Party::ReadOnly(tool.into())) };
         let layers = [&[Arc::new(layer)], &self.0.layers[..]].concat();
-        Self::with(self.0.fences.clone(), self.0.own + 1, layers, self.0.limits)
+        Self::with(self.0.bans.clone(), self.0.own + 1, layers, self.0.limits)
     }
 
     /// Whether the two are one and the same.
@@ -88,16 +88,16 @@ impl Grant {
         self.0.layers.iter().map(|layer| &**layer)
     }
 
-    pub(super) fn fences(&self) -> &Fences {
-        &self.0.fences
+    pub(super) fn bans(&self) -> &Bans {
+        &self.0.bans
     }
 
     /// Ask every layer. Of several that refuse, the one that no flag could move speaks.
-    fn ask<'a>(&self, allows: impl Fn(&Layer) -> bool, lack: impl FnOnce() -> Lack<'a>) -> Result<(), Refusal> {
+    fn ask<'a>(&self, allows: impl Fn(&Layer) -> bool, missing: impl FnOnce() -> Missing<'a>) -> Result<(), Refusal> {
         let refusing = self.layers().enumerate().filter(|(_, layer)| !allows(layer));
         let Some((index, layer)) = refusing.min_by_key(|(_, layer)| layer.is_policy()) else { return Ok(()) };
-        let mut refusal = layer.refusal(index >= self.0.own, lack());
-        if let Remedy::Flag { commands, .. } = &mut refusal.remedy {
+        let mut refusal = layer.refusal(index >= self.0.own, missing());
+        if let Advice::Allow { commands, .. } = &mut refusal.advice {
             *commands = self.layers().any(|layer| matches!(layer.party, Party::Defaults(_)));
         }
         Err(refusal)
@@ -105,17 +105,17 @@ impl Grant {
 
     /// `path` is absolute, tidy and in its resolved spelling.
     pub(crate) fn check_path(&self, path: &str, need: Access) -> Result<(), Refusal> {
-        let fences = self.fences();
-        if let Some((_, _, why)) = fences.protected.iter().find(|(place, most, _)| *most < need && place.contains(path))
-        {
+        let bans = self.bans();
+        if let Some((_, _, why)) = bans.protected.iter().find(|(place, most, _)| *most < need && place.contains(path)) {
             return Err(Refusal::never(why));
         }
-        if let Some(place) = fences.denied.iter().find(|place| place.contains(path)) {
-            let remedy = format!("{NOTHING} while `deny.paths` in the policy has {}", place.real);
-            return Err(Refusal::new(Refuser::Policy, "the policy denies it", remedy));
+        if let Some(place) = bans.denied.iter().find(|place| place.contains(path)) {
+            let advice = format!("{NOTHING} while `deny.paths` in the policy has {}", place.real);
+            return Err(Refusal::new(Refuser::Policy, "the policy denies it", advice));
         }
-        let (flag, entry) = if need == Access::Write { ("--write", "write") } else { ("--read", "read") };
-        let asked = self.ask(|layer| layer.allows_path(path, need), || Lack { flag, value: path, key: "files", entry });
+        let (permission, entry) =
+            if need == Access::Write { (Permission::Write, "write") } else { (Permission::Read, "read") };
+        let asked = self.ask(|layer| layer.allows_path(path, need), || Missing { permission, value: path, entry });
         asked.map_err(|refusal| {
             let granted = self.reach().iter().filter(|(_, access)| *access >= need);
             let around = granted.filter_map(|(place, _)| Some((place.rest(path)?, place.ignores_case)));
@@ -139,19 +139,19 @@ impl Grant {
     }
 
     /// Whether it may send a request of a kind that changes things.
-    pub(crate) fn check_changing_request(&self) -> Result<(), Refusal> {
+    pub(crate) fn check_changing_request(&self, host: &str) -> Result<(), Refusal> {
         self.ask(
             |layer| !matches!(layer.party, Party::ReadOnly(_)),
-            || Lack { flag: "", value: "", key: "", entry: "" },
+            || Missing { permission: Permission::Net, value: host, entry: host },
         )
     }
 
     /// Moving a folder moves all below it, out from under any rule that names a path there.
     pub(crate) fn check_move(&self, path: &str) -> Result<(), Refusal> {
         self.check_path(path, Access::Write)?;
-        let fences = self.fences();
+        let bans = self.bans();
         let granted = self.layers().filter_map(|layer| layer.places.as_ref()).flatten().map(|(place, _)| place);
-        let mut ruled = fences.denied.iter().chain(fences.protected.iter().map(|(place, ..)| place)).chain(granted);
+        let mut ruled = bans.denied.iter().chain(bans.protected.iter().map(|(place, ..)| place)).chain(granted);
         match ruled.find(|place| {
             [place.rest_from(path), place.spelled_rest_from(path)].iter().flatten().any(|way| !way.is_empty())
         }) {
@@ -189,22 +189,22 @@ impl Grant {
 
     pub(crate) fn check_host(&self, endpoint: &Endpoint) -> Result<(), Refusal> {
         let value = &endpoint.to_string();
-        self.ask(|layer| layer.allows_host(endpoint), || Lack { flag: "--net", value, key: "net", entry: value })
+        self.ask(|layer| layer.allows_host(endpoint), || Missing { permission: Permission::Net, value, entry: value })
     }
 
     /// For a private address behind a granted name. Only the operator can know it, so no manifest has to.
     pub(crate) fn check_address(&self, endpoint: &Endpoint) -> Result<(), Refusal> {
         let value = &endpoint.to_string();
         let allows = |layer: &Layer| matches!(layer.party, Party::Manifest(_)) || layer.allows_host(endpoint);
-        self.ask(allows, || Lack { flag: "--net", value, key: "net", entry: value })
+        self.ask(allows, || Missing { permission: Permission::Net, value, entry: value })
     }
 
     pub(crate) fn check_secret(&self, name: &str, endpoint: &Endpoint, in_query: bool) -> Result<(), Refusal> {
         let value = &format!("{name}@{}", HostPattern::from(endpoint.clone()));
-        let lack = || Lack { flag: "--secret", value, key: "secrets", entry: name };
-        self.ask(|layer| layer.allows_secret(name, endpoint, in_query), lack).map_err(|mut refusal| {
-            if in_query && matches!(refusal.remedy, Remedy::Flag { .. }) {
-                refusal.remedy = Remedy::Words(format!(
+        let missing = || Missing { permission: Permission::Secret, value, entry: name };
+        self.ask(|layer| layer.allows_secret(name, endpoint, in_query), missing).map_err(|mut refusal| {
+            if in_query && matches!(refusal.advice, Advice::Allow { .. }) {
+                refusal.advice = Advice::Words(format!(
                     "a rule would allow it with `secrets: {{{name}: {{hosts: [\"{endpoint}\"], query: true}}}}`"
                 ));
             }
@@ -213,22 +213,22 @@ impl Grant {
     }
 
     pub(crate) fn check_tool(&self, tool: ToolFacts<'_>) -> Result<(), Refusal> {
-        let fences = self.fences();
+        let bans = self.bans();
         // In these two lists, reading a bare name widely errs on the safe side.
         let names = |glob: &&ToolGlob| {
             glob.matches(tool.name) || split_name(tool.name).is_some_and(|(_, bare)| glob.matches(bare))
         };
-        if let Some(glob) = fences.tools.iter().find(names) {
-            let remedy = format!("{NOTHING} while `deny.tools` in the policy has `{glob}`");
-            return Err(Refusal::new(Refuser::Policy, "the policy denies it", remedy));
+        if let Some(glob) = bans.tools.iter().find(names) {
+            let advice = format!("{NOTHING} while `deny.tools` in the policy has `{glob}`");
+            return Err(Refusal::new(Refuser::Policy, "the policy denies it", advice));
         }
         if tool.upstream {
             self.check_server(split_name(tool.name).map_or("", |(server, _)| server))?;
         }
-        let tool = ToolFacts { sensitive: tool.sensitive || fences.sensitive.iter().any(|glob| names(&glob)), ..tool };
+        let tool = ToolFacts { sensitive: tool.sensitive || bans.sensitive.iter().any(|glob| names(&glob)), ..tool };
         self.ask(
             |layer| layer.allows_tool(tool),
-            || Lack { flag: "--tool", value: tool.name, key: "tools", entry: tool.name },
+            || Missing { permission: Permission::Tool, value: tool.name, entry: tool.name },
         )
     }
 
@@ -236,13 +236,13 @@ impl Grant {
         let lists = |servers: &Option<Vec<String>>| {
             servers.as_ref().is_none_or(|servers| servers.iter().any(|name| name == server))
         };
-        if !lists(&self.fences().servers) {
-            let remedy = format!("add `{server}` to `servers` in the policy");
-            return Err(Refusal::new(Refuser::Policy, "the policy does not allow its server", remedy));
+        if !lists(&self.bans().servers) {
+            let advice = format!("add `{server}` to `servers` in the policy");
+            return Err(Refusal::new(Refuser::Policy, "the policy does not allow its server", advice));
         }
         self.ask(
             |layer| lists(&layer.servers),
-            || Lack { flag: "--tool", value: server, key: "tools", entry: "the tool" },
+            || Missing { permission: Permission::Tool, value: server, entry: "the tool" },
         )
     }
 
@@ -255,7 +255,7 @@ impl Grant {
             |glob: &ToolGlob| covers(glob) || entry.overlaps(glob) || glob.as_str().split('(').next() == Some(whole);
         let mut deciding =
             self.layers().filter(|layer| !matches!(layer.party, Party::Manifest(_) | Party::AllowedTools(_)));
-        !self.fences().tools.iter().any(touches)
+        !self.bans().tools.iter().any(touches)
             && deciding.all(|layer| {
                 !layer.read_only_tools && layer.tools.as_ref().is_none_or(|globs| globs.iter().any(covers))
             })

@@ -1,8 +1,9 @@
 //! One party's say in a grant. A grant allows only what all of its layers allow.
 
 use crate::{
-    Access, Allow, HostPattern, LimitSettings, Refuser, Request, SecretScope, SkillName, ToolGlob, VariableName,
-    policy::{Place, Refusal, denial::Remedy},
+    Access, Allow, HostPattern, LimitSettings, Permission, Refuser, Request, SecretScope, SkillName, ToolGlob,
+    VariableName,
+    policy::{Place, Refusal, denial::Advice},
     terms::{
         Endpoint,
         reserved::{self, Reserved},
@@ -63,18 +64,39 @@ pub(crate) struct Narrowing {
     pub limits: LimitSettings,
 }
 
-/// What would have to be added to a layer: a flag's name and value, and the manifest's words for it.
-pub(super) struct Lack<'a> {
-    pub flag: &'static str,
+/// What would have to be added to a layer.
+pub(super) struct Missing<'a> {
+    pub permission: Permission,
+    /// As the operator would give it.
     pub value: &'a str,
-    pub key: &'static str,
+    /// As the manifest would list it.
     pub entry: &'a str,
+}
+
+impl Missing<'_> {
+    fn manifest_key(&self) -> &'static str {
+        match self.permission {
+            Permission::Read | Permission::Write => "files",
+            Permission::Net => "net",
+            Permission::Secret => "secrets",
+            Permission::Tool => "tools",
+        }
+    }
 }
 
 impl Layer {
     pub fn open(party: Party) -> Self {
-        let (places, net, env, secrets, tools, servers) = Default::default();
-        Self { party, files: Access::Write, places, net, env, secrets, tools, servers, read_only_tools: false }
+        Self {
+            party,
+            files: Access::Write,
+            places: None,
+            net: None,
+            env: None,
+            secrets: None,
+            tools: None,
+            servers: None,
+            read_only_tools: false,
+        }
     }
 
     pub fn requested(skill: &SkillName, request: &Request) -> Self {
@@ -152,7 +174,8 @@ impl Layer {
     }
 
     /// `above` is whether this layer came from a caller.
-    pub fn refusal(&self, above: bool, Lack { flag, value, key, entry }: Lack<'_>) -> Refusal {
+    pub fn refusal(&self, above: bool, missing: Missing<'_>) -> Refusal {
+        let (key, Missing { permission, value, entry }) = (missing.manifest_key(), missing);
         let or_caller = |own| if above { Refuser::Caller } else { own };
         let whose = |skill: &SkillName| if above { format!("its caller `{skill}`") } else { "the skill".into() };
         match &self.party {
@@ -179,13 +202,13 @@ impl Layer {
                     "the policy does not allow it{}",
                     if above { format!(" to {}", whose(skill)) } else { String::new() }
                 ),
-                remedy: Remedy::Flag { skill: skill.clone(), flag, value: value.into(), commands: false },
+                advice: Advice::Allow { skill: skill.clone(), permission, value: value.into(), commands: false },
             },
-            Party::Defaults(skill) => Refusal::new(
-                or_caller(Refuser::Policy),
-                "its rule is for the skill's own code, and a model wrote this code",
-                format!("the operator can allow it with `skillcell allow {skill} --commands`"),
-            ),
+            Party::Defaults(skill) => Refusal {
+                by: or_caller(Refuser::Policy),
+                reason: "its rule is for the skill's own code, and a model wrote this code".into(),
+                advice: Advice::AllowCommands(skill.clone()),
+            },
             Party::Session => Refusal::new(
                 Refuser::Caller,
                 "it is outside what the calling session may do",

@@ -4,7 +4,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Error, Result, base::disk, terms::reserved};
+use crate::{Cause, Error, Result, base::disk, terms::reserved};
 
 const MAX_LINKS: usize = 40;
 
@@ -27,8 +27,12 @@ impl Place {
     /// With each link on the way to it, whether or not that leads anywhere yet.
     pub(super) fn with_links(path: &Path) -> Result<(Self, Vec<Self>)> {
         let text = |path: &Path| {
-            let not_text =
-                || Error::invalid("path", format!("{} is not valid utf-8, as paths in a cell must be", path.display()));
+            let not_text = || {
+                Error::invalid(
+                    Cause::Path,
+                    format!("{} is not valid utf-8, as paths in a cell must be", path.display()),
+                )
+            };
             path.to_str().map(String::from).ok_or_else(not_text)
         };
         let (mut real, mut links, mut missing) = (PathBuf::new(), Vec::new(), 0usize);

@@ -1,7 +1,7 @@
 use serde::Serialize;
 
 use crate::{
-    Digest, Grant, GrantSummary, SkillName, Snapshot, ToolGlob,
+    Digest, Grant, GrantSummary, Remedy, SkillName, Snapshot, ToolGlob,
     base::text,
     bundle::Interface,
     prompt::{placeholders::Placeholders, summary},
@@ -167,14 +167,18 @@ fn access_lines(
     let for_commands = extras.for_commands.as_ref().map(|grant| grant.summary().given());
     if let Some(less) = for_commands.filter(|given| *given != grant.summary().given()) {
         lines.push(format!(
-            "That is for its own scripts. Until the operator runs `skillcell allow {name} --commands`, code that you \
+            "That is for its own scripts. Until the operator runs {}, code that you \
              write is given: {}.",
+            Remedy::AllowCommands { skill: name.to_string() },
             in_words(less)
         ));
     }
     lines.extend((!withheld.is_empty()).then(|| format!("Asked for and not given: {}.", withheld.join("; "))));
     lines.extend(extras.suspended.then(|| {
-        format!("Its content has changed since it was approved, so its rule is suspended until the operator runs `skillcell allow {name}`.")
+        let approve = Remedy::Approve { skill: name.to_string() };
+        format!(
+            "Its content has changed since it was approved, so its rule is suspended until the operator runs {approve}."
+        )
     }));
     lines.iter().map(|line| text::one_line(line)).collect()
 }

@@ -10,7 +10,7 @@ use std::{
 use rustix::process::{Resource, Rlimit, setrlimit};
 use tokio::io::AsyncWriteExt;
 
-use crate::{Error, Result, base::text, sandbox::engine};
+use crate::{Cause, Error, Remedy, Result, base::text, sandbox::engine};
 
 const MAX_TIME: Duration = Duration::from_secs(60);
 const MAX_MEMORY: u64 = 4 << 30;
@@ -72,8 +72,11 @@ pub(super) async fn compile(wasm: Vec<u8>, program: Option<&Path>) -> Result<Vec
 /// Where skillcell is a part of a shared library, the executable does not have the constructor.
 fn own_executable() -> Result<PathBuf> {
     let unusable = || {
-        Error::failed("compile", "skillcell is not a part of this process's executable, so that cannot compile for it")
-            .hint("name the `skillcell` binary with `HostBuilder::compiler`")
+        Error::failed(
+            Cause::Compile,
+            "skillcell is not a part of this process's executable, so that cannot compile for it",
+        )
+        .hint("name the `skillcell` binary with `HostBuilder::compiler`")
     };
     if !cfg!(target_os = "linux") {
         return std::env::current_exe().map_err(|_| unusable());
@@ -91,7 +94,7 @@ fn own_executable() -> Result<PathBuf> {
 }
 
 fn check_kind(wasm: &[u8]) -> Result<()> {
-    let error = |message| Err(Error::invalid("component", message));
+    let error = |message| Err(Error::invalid(Cause::Component, message));
     match wasm {
         _ if wasmparser::Parser::is_component(wasm) => Ok(()),
         _ if wasmparser::Parser::is_core_wasm(wasm) => error("it is a core module, not a component"),
@@ -100,7 +103,7 @@ fn check_kind(wasm: &[u8]) -> Result<()> {
         }
         _ => error("it is not a WebAssembly component"),
     }
-    .map_err(|error| error.hint("build it for `wasm32-wasip2`, as `skillcell build` does"))
+    .map_err(|error| error.remedy(Remedy::Build, |how| format!("build it for `wasm32-wasip2`, as {how} does")))
 }
 
 fn in_process(wasm: &[u8]) -> Result<Vec<u8>> {
@@ -111,7 +114,7 @@ fn in_process(wasm: &[u8]) -> Result<Vec<u8>> {
 
 async fn in_child(wasm: &[u8], mut command: tokio::process::Command) -> Result<Vec<u8>> {
     let program = command.as_std().get_program().display().to_string();
-    let failed = |error| Error::failed("compile", format!("cannot run the compiler {program}: {error}"));
+    let failed = |error| Error::failed(Cause::Compile, format!("cannot run the compiler {program}: {error}"));
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     let mut child = command.spawn().map_err(failed)?;
     if let Some(mut input) = child.stdin.take() {
@@ -121,19 +124,17 @@ async fn in_child(wasm: &[u8], mut command: tokio::process::Command) -> Result<V
     let output = child.wait_with_output().await.map_err(failed)?;
     match output.status.code() {
         Some(0) => Ok(output.stdout),
-        Some(_) => Err(Error::invalid("component", String::from_utf8_lossy(&output.stderr)).hint(REBUILD)),
+        Some(_) => Err(Error::invalid(Cause::Component, String::from_utf8_lossy(&output.stderr)).needs_rebuild()),
         None => Err(too_costly()),
     }
 }
 
-const REBUILD: &str = "build it again with `skillcell build`";
-
 fn does_not_compile(why: &str) -> Error {
-    Error::invalid("component", format!("it does not compile: {}", text::shorten(&text::one_line(why), 500)))
-        .hint(REBUILD)
+    Error::invalid(Cause::Component, format!("it does not compile: {}", text::shorten(&text::one_line(why), 500)))
+        .needs_rebuild()
 }
 
 fn too_costly() -> Error {
-    Error::limit("compile", "compiling it went past the limit of 60 s or 4 GiB")
+    Error::limit(Cause::Compile, "compiling it went past the limit of 60 s or 4 GiB")
         .hint("build it with optimisation, and without what it does not use")
 }

@@ -6,7 +6,7 @@ use futures::future::BoxFuture;
 use serde_json::Value;
 
 use crate::{
-    Call, Digest, Error, Result, Snapshot,
+    Call, Cause, Digest, Error, Result, Snapshot,
     broker::http,
     engine::{Engine, Launch, Output, Stream},
     sandbox::{
@@ -67,7 +67,7 @@ impl Backend for ComponentTool {
             let json = result.map_err(|error| redacted(call, failure::from_guest(call, error)))?;
             call.spend(Quantity::Output, json.len() as u64)?;
             call.parse_json(json).await?.map_err(|error| {
-                Error::failed("output", format!("the result of `{}` is not JSON: {error}", call.name()))
+                Error::failed(Cause::Output, format!("the result of `{}` is not JSON: {error}", call.name()))
             })
         })
     }

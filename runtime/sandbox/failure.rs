@@ -4,7 +4,7 @@ use wasmtime::{Trap, component::ResourceTableError};
 use wasmtime_wasi::I32Exit;
 
 use crate::{
-    Call, Error, ErrorKind, Result,
+    Call, Cause, Error, ErrorKind, Result,
     base::text,
     sandbox::{cell::Cell, guest_host::GuestError},
     tools::Quantity,
@@ -13,8 +13,7 @@ use crate::{
 const MAX_MESSAGE: usize = 4000;
 
 pub(super) fn wrong_signature(error: wasmtime::Error) -> Error {
-    Error::invalid("component", format!("its export has the wrong type: {error:#}"))
-        .hint("build it again with `skillcell build`")
+    Error::invalid(Cause::Component, format!("its export has the wrong type: {error:#}")).needs_rebuild()
 }
 
 /// The exit code, if the guest only exited.
@@ -34,9 +33,9 @@ pub(super) fn from_trap(trap: wasmtime::Error, cell: &Cell) -> Result<i32> {
     } else if says(&["fuel allocated for hostcalls"]) {
         Quantity::Output.exceeded(limits.output.0)
     } else if says(&["resource limit exceeded", "exceeds limit"]) {
-        Error::limit("memory", format!("the call went past a fixed limit of a cell: {cause}"))
+        Error::limit(Cause::Memory, format!("the call went past a fixed limit of a cell: {cause}"))
     } else if trap.downcast_ref() == Some(&Trap::StackOverflow) {
-        Error::limit("stack", "the call went past its limit of 2MiB of stack").hint("recurse less deeply")
+        Error::limit(Cause::Stack, "the call went past its limit of 2MiB of stack").hint("recurse less deeply")
     } else {
         let said = cell.launch.output.last_words();
         explained(&cell.call, format!("`{}` crashed: {}", cell.call.name(), said.unwrap_or(cause)))
@@ -46,7 +45,7 @@ pub(super) fn from_trap(trap: wasmtime::Error, cell: &Cell) -> Result<i32> {
 pub(super) fn from_guest(call: &Call, error: GuestError) -> Error {
     let seen = |kind| call.obstacle().filter(|obstacle| obstacle.kind == kind);
     match error {
-        GuestError::Invalid(message) => Error::invalid("input", text::shorten(&message, MAX_MESSAGE)),
+        GuestError::Invalid(message) => Error::invalid(Cause::Input, text::shorten(&message, MAX_MESSAGE)),
         GuestError::Denied(message) => seen(ErrorKind::Denied).unwrap_or_else(|| explained(call, message)),
         GuestError::Limit(message) => seen(ErrorKind::Limit).unwrap_or_else(|| explained(call, message)),
         GuestError::Failed(message) | GuestError::Other(message) => explained(call, message),
@@ -58,6 +57,6 @@ fn explained(call: &Call, message: String) -> Error {
     let message = text::shorten(&message, MAX_MESSAGE);
     match call.obstacle() {
         Some(obstacle) => Error { message: format!("{} (then: {message})", obstacle.message), ..obstacle },
-        None => Error::failed("tool", message),
+        None => Error::failed(Cause::Tool, message),
     }
 }

@@ -3,7 +3,7 @@
 use futures::future::try_join_all;
 
 use crate::{
-    Call, Error, ErrorKind, Progress,
+    Call, Cause, Error, ErrorKind, Progress,
     broker::http,
     sandbox::cell::Cell,
     terms::full_name,
@@ -64,12 +64,12 @@ async fn relay(call: &Call, tool: &str, input: &str) -> crate::Result<Result<Str
         let input = call
             .parse_json(input.into())
             .await?
-            .map_err(|error| Error::invalid("input", format!("the input is not JSON: {error}")))?;
+            .map_err(|error| Error::invalid(Cause::Input, format!("the input is not JSON: {error}")))?;
         call.call(own.as_deref().unwrap_or(tool), input).await
     };
     let error = match attempt.await {
         Ok(data) => return Ok(Ok(data.to_string())),
-        Err(error) if error.code == "calls" => return Err(error),
+        Err(error) if error.cause == Cause::Calls => return Err(error),
         Err(error) => call.ran_into(error),
     };
     // The message goes without its hint, which may name tools that the guest was not given.

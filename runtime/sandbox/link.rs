@@ -22,7 +22,7 @@ use wasmtime_wasi_http::{WasiHttp, WasiHttpView, p2::bindings::http};
 use wasmtime_wasi_io::bindings::wasi::io;
 
 use crate::{
-    Error, Result,
+    Cause, Error, Remedy, Result,
     policy::{Act, Refusal},
     sandbox::{cell::Cell, files, guest_host, python},
 };
@@ -37,22 +37,22 @@ pub(super) fn link(component: &Component) -> Result<InstancePre<Cell>> {
     let mut linker = Linker::new(engine);
     linker.allow_shadowing(true);
     let mismatch = |error| {
-        Error::invalid("component", format!("{error:#}"))
-            .hint("build it against the WIT of this skillcell, with `skillcell build`")
+        Error::invalid(Cause::Component, format!("{error:#}"))
+            .remedy(Remedy::Build, |how| format!("build it against the WIT of this skillcell, with {how}"))
     };
     for (import, _) in component.component_type().imports(engine) {
         let (name, version) = import.split_once('@').unwrap_or((import, ""));
         let offered = if name.starts_with("wasi:") { "0.2." } else { "0.1." };
         let added = add(&mut linker, name).ok_or_else(|| {
-            Error::invalid("component", format!("it imports `{import}`, which a cell does not offer"))
+            Error::invalid(Cause::Component, format!("it imports `{import}`, which a cell does not offer"))
                 .hint("use only WASI 0.2 and `skillcell:skill/host@0.1.0`")
         })?;
         if !version.starts_with(offered) && ![python::LOADER, python::system::SYSTEM].contains(&name) {
             return Err(Error::invalid(
-                "component",
+                Cause::Component,
                 format!("it imports `{import}`, and a cell offers version {offered}x"),
             )
-            .hint("build it against that version, with `skillcell build`"));
+            .remedy(Remedy::Build, |how| format!("build it against that version, with {how}")));
         }
         added.map_err(mismatch)?;
     }
@@ -63,11 +63,14 @@ pub(super) fn missing_export(component: &Component, wanted: &str) -> Error {
     let kind = component.component_type();
     let exports: Vec<_> = kind.exports(component.engine()).take(5).map(|(name, _)| format!("`{name}`")).collect();
     let exports = if exports.is_empty() { "nothing".into() } else { exports.join(", ") };
-    let hint = match wanted {
-        TOOLS => "build it with `skillcell build`; a plain command runs with `skillcell exec`",
-        _ => "`exec` runs plain commands; a component's tools run with `skillcell call`",
-    };
-    Error::invalid("component", format!("it exports {exports}, and not `{wanted}`")).hint(hint)
+    let error = Error::invalid(Cause::Component, format!("it exports {exports}, and not `{wanted}`"));
+    match wanted {
+        TOOLS => error
+            .remedy(Remedy::Build, |how| format!("build it with {how}; a plain command runs with {}", Remedy::Exec)),
+        _ => {
+            error.remedy(Remedy::Call, |how| format!("`exec` runs plain commands; a component's tools run with {how}"))
+        }
+    }
 }
 
 fn add(l: &mut Linker<Cell>, interface: &str) -> Option<wasmtime::Result<()>> {

@@ -18,7 +18,7 @@ use wasmtime::{
 };
 
 use crate::{
-    Digest, Error, Result, Snapshot,
+    Cause, Digest, Error, Result, Snapshot,
     broker::http::Network,
     sandbox::{
         cell::Cell,
@@ -89,8 +89,15 @@ pub(super) struct Linked {
 
 impl Sandbox {
     pub fn new(config: SandboxConfig) -> Arc<Self> {
-        let (clock, python, pool, on_demand, programs) = Default::default();
-        Arc::new(Self { config, clock, python, pool, on_demand, programs, compiling: tokio::sync::Semaphore::new(2) })
+        Arc::new(Self {
+            config,
+            clock: Default::default(),
+            python: Default::default(),
+            pool: Default::default(),
+            on_demand: Default::default(),
+            programs: Default::default(),
+            compiling: tokio::sync::Semaphore::new(2),
+        })
     }
 
     /// The program of one of a bundle's files, which must have this export.
@@ -203,5 +210,5 @@ impl Linked {
 }
 
 fn broken(error: impl std::fmt::Display) -> Error {
-    Error::failed("engine", format!("the WebAssembly engine failed: {error:#}"))
+    Error::failed(Cause::Engine, format!("the WebAssembly engine failed: {error:#}"))
 }

@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 use tokio::{sync::Semaphore, time::timeout};
 use wasmtime::Engine;
 
-use crate::{Error, Result};
+use crate::{Cause, Error, Result};
 
 const TICK: Duration = Duration::from_micros(500);
 /// The clock stops after this many ticks with no cell. Starting it for each call would cost a system call.
@@ -48,9 +48,9 @@ pub(super) async fn run<T: Send + 'static>(mut cell: Pin<Box<dyn Future<Output =
         });
         ended.map(|result| sender.send(result));
     };
-    let no_thread = |error| Error::limit("threads", format!("the host has no thread to spare: {error}"));
+    let no_thread = |error| Error::limit(Cause::Threads, format!("the host has no thread to spare: {error}"));
     thread::Builder::new().name("cell".into()).spawn(drive).map_err(no_thread)?;
-    receiver.await.unwrap_or_else(|_| Err(Error::failed("host", "the cell's thread ended without an answer")))
+    receiver.await.unwrap_or_else(|_| Err(Error::failed(Cause::Host, "the cell's thread ended without an answer")))
 }
 
 /// No more long-running cells run at once than there are cores. Otherwise one that holds the kernel's lock on the
@@ -127,7 +127,7 @@ impl Clock {
             .thread
             .get_or_init(spawn)
             .as_ref()
-            .ok_or_else(|| Error::limit("threads", "the host has no thread for its clock"))?;
+            .ok_or_else(|| Error::limit(Cause::Threads, "the host has no thread for its clock"))?;
         self.running.fetch_add(1, SeqCst);
         self.used.store(true, SeqCst);
         if self.stopped.load(SeqCst) {

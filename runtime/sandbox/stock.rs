@@ -19,7 +19,7 @@ use wasmtime_wasi::{
     },
 };
 
-use crate::{Error, Result};
+use crate::{Cause, Error, Result};
 
 pub(crate) struct Command<'a> {
     pub component: &'a Path,
@@ -53,11 +53,11 @@ impl Command<'_> {
             let message = format!("{trap:#}");
             match (trap.downcast_ref::<I32Exit>(), trap.downcast_ref::<Trap>()) {
                 (Some(exit), _) => Ok(exit.0),
-                (_, Some(Trap::Interrupt | Trap::StackOverflow)) => Err(Error::limit("limit", message)),
+                (_, Some(Trap::Interrupt | Trap::StackOverflow)) => Err(Error::limit(Cause::Limit, message)),
                 _ if ["forcing trap", "exceeds", "beyond capacity"].iter().any(|words| message.contains(words)) => {
-                    Err(Error::limit("limit", message))
+                    Err(Error::limit(Cause::Limit, message))
                 }
-                _ => Err(Error::failed("trap", message)),
+                _ => Err(Error::failed(Cause::Trap, message)),
             }
         });
         Ran { ended, output: pipes.map(|pipe| String::from_utf8_lossy(&pipe.contents()).into()) }

@@ -10,7 +10,7 @@ use ndarray::{Array1, Array2};
 use parking_lot::Mutex;
 
 use crate::{
-    Digest, Error, Home, Result,
+    Cause, Digest, Error, Home, Remedy, Result,
     base::parallel,
     search::{Document, encoder::Encoder, words},
     state::Cache,
@@ -40,7 +40,7 @@ impl Loader {
         if loaded.is_none() && folder(home).is_dir() {
             *loaded = Some(
                 Embeddings::load(&folder(home), home)
-                    .map_err(|error| error.hint("run `skillcell setup embeddings --force`"))?
+                    .map_err(|error| error.remedy(Remedy::SetUpEmbeddingsAgain, |how| format!("run {how}")))?
                     .into(),
             );
         }
@@ -60,7 +60,7 @@ pub(crate) struct Vectors(Arc<Embeddings>, Array2<f32>);
 impl Embeddings {
     pub fn load(folder: &Path, home: &Home) -> Result<Self> {
         let encoder = Encoder::load(folder).map_err(|error| {
-            Error::invalid("embeddings", format!("the model in {} does not load: {error}", folder.display()))
+            Error::invalid(Cause::Embeddings, format!("the model in {} does not load: {error}", folder.display()))
         })?;
         let identity = folder.join(FILES[2]).metadata().map(|about| (about.len(), about.modified().ok())).ok();
         Ok(Self {

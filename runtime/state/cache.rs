@@ -3,7 +3,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::base::disk;
+use crate::{Cause, base::disk};
 
 /// Each new file costs a look at all the others.
 const MAX_FILES: u64 = 1000;
@@ -35,7 +35,7 @@ impl Cache {
                 disk::write_private(&self.folder.join(name), bytes)
             }
             false => Err(crate::Error::invalid(
-                "cache",
+                Cause::Cache,
                 format!("{} is a link or open to other users; run `chmod 700` on it", self.folder.display()),
             )),
         });

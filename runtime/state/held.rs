@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{Error, Home, Result, state::Cache};
+use crate::{Cause, Error, Home, Result, state::Cache};
 
 const MAX_BYTES: u64 = 256 << 20;
 
@@ -36,6 +36,6 @@ impl HeldResults {
     }
 
     pub fn gone() -> Error {
-        Error::invalid("handle", "no result has that handle").hint("old results are dropped; make the call again")
+        Error::invalid(Cause::Handle, "no result has that handle").hint("old results are dropped; make the call again")
     }
 }

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 
-use crate::{Error, Result, base::disk};
+use crate::{Cause, Error, Result, base::disk};
 
 /// The folders that hold skillcell's configuration, store and cache. No grant reaches them.
 #[derive(Clone, Debug)]
@@ -20,7 +20,7 @@ impl Home {
             return Self::at(home);
         }
         let base = etcetera::choose_base_strategy().map_err(|_| {
-            Error::invalid("home", "there is no home folder").hint("set SKILLCELL_HOME to a folder of your own")
+            Error::invalid(Cause::Home, "there is no home folder").hint("set SKILLCELL_HOME to a folder of your own")
         })?;
         let [config, store, cache] =
             [base.config_dir(), base.data_dir(), base.cache_dir()].map(|dir| dir.join("skillcell"));

@@ -2,7 +2,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{BundlePath, Digest, Error, Home, Result, SkillName, Snapshot};
+use crate::{BundlePath, Cause, Digest, Error, Home, Remedy, Result, SkillName, Snapshot};
 
 /// The content of `skillcell.lock`. A skill is installed when, and only when, it is named here.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -52,9 +52,13 @@ impl Pin {
     }
 }
 
-pub(crate) const RESTORE: &str =
-    "restore it with `skillcell install --locked`, outside any project that has a lock file of its own";
+/// For a fault in the files of an installed skill.
+pub(crate) fn to_restore(error: Error) -> Error {
+    error.remedy(Remedy::InstallLocked, |how| {
+        format!("restore it with {how}, outside any project that has a lock file of its own")
+    })
+}
 
 fn changed(skill: &str, path: &str, how: &str) -> Error {
-    Error::denied("changed", format!("{path} of `{skill}` {how} since it was pinned")).hint(RESTORE)
+    to_restore(Error::denied(Cause::Changed, format!("{path} of `{skill}` {how} since it was pinned")))
 }

@@ -15,4 +15,4 @@ pub(crate) use decisions::Decisions;
 pub(crate) use held::HeldResults;
 pub use home::Home;
 pub use lock::Pin;
-pub(crate) use lock::{Lock, RESTORE};
+pub(crate) use lock::{Lock, to_restore};

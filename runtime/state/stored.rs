@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
-    Error, Result,
+    Cause, Error, Result,
     base::{disk, text},
 };
 
@@ -23,17 +23,18 @@ pub(crate) fn load<T: DeserializeOwned + Default>(file: &Path) -> Result<T> {
     let Some(bytes) = disk::read_optional(file)? else { return Ok(T::default()) };
     let text = text::decode(&bytes).map_err(|error| error.at(file.display()))?;
     let broken = |error: serde_json::Error| {
-        Error::invalid("json", error.to_string())
+        Error::invalid(Cause::Json, error.to_string())
             .at(file.display())
             .hint("mend that line, or restore the file from a copy")
     };
     match serde_json::from_str::<Versioned<serde::de::IgnoredAny>>(&text).map_err(broken)?.version {
         VERSION => serde_json::from_str(&text).map_err(broken),
-        other => {
-            Err(Error::invalid("version", format!("its format version is {other}, and this skillcell knows {VERSION}"))
-                .at(file.display())
-                .hint("upgrade skillcell"))
-        }
+        other => Err(Error::invalid(
+            Cause::Version,
+            format!("its format version is {other}, and this skillcell knows {VERSION}"),
+        )
+        .at(file.display())
+        .hint("upgrade skillcell")),
     }
 }
 

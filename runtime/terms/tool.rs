@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Error, Result};
+use crate::{Cause, Error, Result};
 
 /// All that a model or a reviewer is told about a tool, whatever its kind.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -53,11 +53,11 @@ impl ToolDefinition {
         let name = &self.name;
         let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
         if !plain || !(1..=64).contains(&name.len()) || name.contains("__") {
-            return Err(Error::invalid("tool-name", format!("`{name}` is not a tool's name"))
+            return Err(Error::invalid(Cause::ToolName, format!("`{name}` is not a tool's name"))
                 .hint("use 1 to 64 letters, digits, `-` and single `_`"));
         }
         if *self.input_schema.entry("type").or_insert("object".into()) != "object" {
-            return Err(Error::invalid("schema", format!("the input of `{name}` is not an object"))
+            return Err(Error::invalid(Cause::Schema, format!("the input of `{name}` is not an object"))
                 .hint("take a struct or a class with named fields"));
         }
         Ok(self)

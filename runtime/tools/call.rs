@@ -1,7 +1,6 @@
 //! One call in progress, and the session behind it.
 
 use std::{
-    any::Any,
     collections::{HashMap, HashSet},
     sync::{Arc, OnceLock},
     time::Instant,
@@ -13,7 +12,7 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use crate::{
-    AuditEvent, Digest, Error, ErrorKind, Grant, HintStyle, Home, Outcome, Result, Snapshot,
+    AuditEvent, Cause, Digest, Error, ErrorKind, Grant, HintStyle, Home, Outcome, Result, Snapshot,
     audit::Audit,
     base::text,
     journal::{Heading, History, Journal},
@@ -98,7 +97,7 @@ pub struct CallOptions {
 pub struct Call(Arc<Frame>);
 
 struct Frame {
-    shared: Arc<Shared>,
+    top: Arc<TopCall>,
     /// None for the session itself.
     above: Option<Call>,
     name: Arc<str>,
@@ -107,12 +106,27 @@ struct Frame {
     meter: Arc<Meter>,
     deadline: Instant,
     depth: u64,
-    handed_down: Option<Arc<dyn Any + Send + Sync>>,
+    inherited: Inherited,
     /// The latest refusal or limit that this call ran into.
     obstacle: Mutex<Option<Error>>,
 }
 
-struct Shared {
+/// What a call is told by those above it.
+#[derive(Clone, Default)]
+struct Inherited {
+    routed: Option<Arc<Routed>>,
+    #[cfg(feature = "pipelines")]
+    delegation: Option<Arc<super::delegation::Delegation>>,
+}
+
+/// The words from which routing chose a tool. They set workflows off as its name does.
+pub(crate) struct Routed {
+    pub task: String,
+    pub tool: String,
+}
+
+/// What a call shares with all the calls below it.
+struct TopCall {
     scope: Arc<dyn Scope>,
     options: CallOptions,
     record: Mutex<Outcome>,
@@ -131,9 +145,9 @@ impl Call {
             deadline: Instant::now() + grant.limits().time.0,
             grant,
             depth: 0,
-            handed_down: None,
+            inherited: Inherited::default(),
             obstacle: Mutex::new(None),
-            shared: Arc::new(Shared { scope, options, record: Mutex::default(), journal: OnceLock::new() }),
+            top: Arc::new(TopCall { scope, options, record: Mutex::default(), journal: OnceLock::new() }),
         }))
     }
 
@@ -151,20 +165,29 @@ impl Call {
         }))
     }
 
-    /// This call with less authority, and with something for the calls below it to find.
-    pub(crate) fn narrowed(&self, narrowing: Narrowing, handed_down: Option<Arc<dyn Any + Send + Sync>>) -> Self {
+    /// This call with less authority.
+    pub(crate) fn narrowed(&self, narrowing: Narrowing) -> Self {
         let same = self.same();
-        Self(Arc::new(Frame {
-            grant: same.grant.narrowed(narrowing),
-            handed_down: handed_down.or(same.handed_down),
-            ..same
-        }))
+        Self(Arc::new(Frame { grant: same.grant.narrowed(narrowing), ..same }))
+    }
+
+    pub(crate) fn with_routed(&self, routed: Routed) -> Self {
+        let mut same = self.same();
+        same.inherited.routed = Some(routed.into());
+        Self(Arc::new(same))
+    }
+
+    #[cfg(feature = "pipelines")]
+    pub(crate) fn with_delegation(&self, delegation: super::delegation::Delegation) -> Self {
+        let mut same = self.same();
+        same.inherited.delegation = Some(delegation.into());
+        Self(Arc::new(same))
     }
 
     fn same(&self) -> Frame {
-        let Frame { shared, above, name, skill, grant, meter, deadline, depth, handed_down, obstacle: _ } = &*self.0;
+        let Frame { top, above, name, skill, grant, meter, deadline, depth, inherited, obstacle: _ } = &*self.0;
         Frame {
-            shared: shared.clone(),
+            top: top.clone(),
             above: above.clone(),
             name: name.clone(),
             skill: skill.clone(),
@@ -172,7 +195,7 @@ impl Call {
             meter: meter.clone(),
             deadline: *deadline,
             depth: *depth,
-            handed_down: handed_down.clone(),
+            inherited: inherited.clone(),
             obstacle: Mutex::new(None),
         }
     }
@@ -188,7 +211,7 @@ impl Call {
     }
 
     pub fn options(&self) -> &CallOptions {
-        &self.0.shared.options
+        &self.0.top.options
     }
 
     pub fn grant(&self) -> &Grant {
@@ -224,7 +247,7 @@ impl Call {
     }
 
     pub(crate) fn scope(&self) -> &dyn Scope {
-        &*self.0.shared.scope
+        &*self.0.top.scope
     }
 
     pub(crate) fn caller(&self) -> &Caller {
@@ -249,8 +272,13 @@ impl Call {
         std::iter::successors(Some(self), |call| call.0.above.as_ref()).filter(|call| call.depth() > 0)
     }
 
-    pub(crate) fn handed_down<T: 'static>(&self) -> Option<&T> {
-        self.0.handed_down.as_ref()?.downcast_ref()
+    pub(crate) fn routed(&self) -> Option<&Routed> {
+        self.0.inherited.routed.as_deref()
+    }
+
+    #[cfg(feature = "pipelines")]
+    pub(crate) fn delegation(&self) -> super::delegation::Delegation {
+        self.0.inherited.delegation.as_deref().cloned().unwrap_or_default()
     }
 
     pub(crate) fn meter(&self) -> &Arc<Meter> {
@@ -276,16 +304,16 @@ impl Call {
     }
 
     pub(crate) fn out_of_time(&self) -> Error {
-        meter::over_limit("time", &format!("{} of wall time", self.grant().limits().time))
+        meter::over_limit(Cause::Time, &format!("{} of wall time", self.grant().limits().time))
     }
 
     pub(crate) fn record<T>(&self, change: impl FnOnce(&mut Outcome) -> T) -> T {
-        change(&mut self.0.shared.record.lock())
+        change(&mut self.0.top.record.lock())
     }
 
     /// The top call's, which all below it share.
     pub(crate) fn journal(&self) -> &Journal {
-        self.0.shared.journal.get_or_init(|| {
+        self.0.top.journal.get_or_init(|| {
             let tool = self.stack().last().map(Call::name).unwrap_or_default().into();
             Journal::new(self.scope().history(), Heading { session: self.caller().audit.session.clone(), tool })
         })
@@ -338,7 +366,7 @@ impl Call {
 
     /// All that was recorded under this session's call, with its result.
     pub(crate) fn finish(&self, result: Result<Value>) -> Outcome {
-        let changes = self.0.shared.journal.get().map(Journal::finish).unwrap_or_default();
+        let changes = self.0.top.journal.get().map(Journal::finish).unwrap_or_default();
         Outcome { changes, ..self.record(std::mem::take) }.ended(result)
     }
 }

@@ -4,7 +4,7 @@ use futures::future::BoxFuture;
 use serde_json::{Map, Value, json};
 
 use crate::{
-    Call, Error, Result, Snapshot,
+    Call, Cause, Error, Result, Snapshot,
     terms::{CompositeSpec, full_name},
     tools::{
         Backend, Input, Variables,
@@ -21,13 +21,13 @@ impl Composite {
     pub fn new(skill: &Snapshot, spec: &CompositeSpec) -> Result<Self> {
         let calls = &spec.calls.0;
         if !(1..=MAX_CALLS).contains(&calls.len()) {
-            return Err(Error::invalid("composite", format!("a composite takes 1 to {MAX_CALLS} `calls`")));
+            return Err(Error::invalid(Cause::Composite, format!("a composite takes 1 to {MAX_CALLS} `calls`")));
         }
         let mut known = vec!["input"];
         let mut steps = Vec::new();
         for (name, call) in calls {
             if !template::is_name(name) || ["input", "errors"].contains(&&**name) {
-                return Err(Error::invalid("composite", format!("`{name}` cannot name a call"))
+                return Err(Error::invalid(Cause::Composite, format!("`{name}` cannot name a call"))
                     .hint("use a word other than `input` and `errors`"));
             }
             let params = Template::parse(&call.params.clone().into(), Spelling::Dollar, &known)
@@ -54,7 +54,7 @@ impl Backend for Composite {
             for (step, result) in self.0.steps.iter().zip(results) {
                 let name = step.output.clone().unwrap_or_default();
                 let skipped = result.is_none();
-                match result.unwrap_or_else(|| Err(Error::failed("skipped", "a required call failed before it"))) {
+                match result.unwrap_or_else(|| Err(Error::failed(Cause::Skipped, "a required call failed before it"))) {
                     Ok(value) => drop(data.insert(name, value)),
                     Err(error) => {
                         errors.push(json!({"name": name, "tool": step.action.tool, "kind": error.kind, "message": error.with_hint()}));

@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use serde_json::{Map, Value};
 
 use crate::{
-    Call, Error, Result,
+    Call, Cause, Error, Result,
     tools::{
         Charge, Quantity, aside, json,
         template::{Template, as_text},
@@ -154,7 +154,7 @@ impl<'a> Filler<'a> {
     }
 
     fn copy(&mut self, value: &Value) -> Result<Value> {
-        let too_much = || Error::limit("input", "references fill in more than 64 MiB");
+        let too_much = || Error::limit(Cause::Input, "references fill in more than 64 MiB");
         self.room = self.room.checked_sub(json::weight(value)).ok_or_else(too_much)?;
         self.spend(json::memory(value))?;
         Ok(value.clone())
@@ -169,13 +169,13 @@ impl<'a> Filler<'a> {
     fn missing(&self, path: &[String]) -> Error {
         let name = &path[0];
         let Some(value) = self.variables.get(name) else {
-            return Error::failed("skipped", format!("it needs `{name}`, which failed"));
+            return Error::failed(Cause::Skipped, format!("it needs `{name}`, which failed"));
         };
         let hint = match value.as_object() {
             Some(fields) => format!("`{name}` has: {}", fields.keys().take(20).cloned().collect::<Vec<_>>().join(", ")),
             None => format!("`{name}` is not an object"),
         };
-        Error::invalid("reference", format!("there is no `{}`", path.join("."))).hint(hint)
+        Error::invalid(Cause::Reference, format!("there is no `{}`", path.join("."))).hint(hint)
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 use tokio::time::timeout_at;
 
 use crate::{
-    AuditEvent, Call, Error, Grant, Result, Snapshot,
+    AuditEvent, Call, Cause, Error, Grant, Remedy, Result, Snapshot,
     policy::{Act, ToolFacts},
     terms::split_name,
     tools::{Input, Provenance, Quantity, Tool, meter::over_limit, workflow},
@@ -88,22 +88,22 @@ pub(crate) fn permit(caller: &Call, tool: ToolFacts<'_>) -> Result<()> {
 }
 
 pub(crate) fn check_size(bytes: usize, limit: crate::ByteSize) -> Result<()> {
-    if bytes as u64 > limit.0 { Err(over_limit("input", &format!("{limit} of input"))) } else { Ok(()) }
+    if bytes as u64 > limit.0 { Err(over_limit(Cause::Input, &format!("{limit} of input"))) } else { Ok(()) }
 }
 
 async fn check_input(tool: &Arc<Tool>, mut value: Value, limit: crate::ByteSize, time: Duration) -> Result<Input> {
     super::json::whole_numbers(&mut value);
-    let json = serde_json::to_string(&value).map_err(|error| Error::invalid("input", error.to_string()))?;
+    let json = serde_json::to_string(&value).map_err(|error| Error::invalid(Cause::Input, error.to_string()))?;
     check_size(json.len(), limit)?;
     let value = match tool.schema.work(&json) {
-        ..=CHECKED_IN_LINE => tool.check_input(&value).map(|()| value)?,
-        ..=MAX_CHECKED => {
-            let late = |_| over_limit("time", "wall time while its input was checked");
+        work if work <= CHECKED_IN_LINE => tool.check_input(&value).map(|()| value)?,
+        work if work <= MAX_CHECKED => {
+            let late = |_| over_limit(Cause::Time, "wall time while its input was checked");
             tokio::time::timeout(time, check_aside(tool.clone(), value)).await.map_err(late)??
         }
         _ => {
             let message = format!("the input of `{}` is too large to be checked against so large a schema", tool.name);
-            return Err(Error::limit("input", message).hint("send less at a time"));
+            return Err(Error::limit(Cause::Input, message).hint("send less at a time"));
         }
     };
     Ok(Input { value, json })
@@ -154,10 +154,11 @@ pub(crate) async fn pass<A, T>(
 
 /// Where hints are rules, the one for a limit raises it for this skill alone.
 fn for_this_skill(error: Error, caller: &Call, job: &Job) -> Error {
-    let by_rule = caller.caller().hints == crate::HintStyle::Rule && error.hint == over_limit(error.code, "").hint;
-    match (job.skill.as_ref().filter(|_| by_rule), super::meter::flag(error.code)) {
-        (Some(skill), Some((flag, value))) => {
-            error.hint(format!("the operator can raise it with `skillcell allow {} {flag} {value}`", skill.name()))
+    let skill = job.skill.as_ref().filter(|_| caller.caller().hints == crate::HintStyle::Rule);
+    match (skill, error.remedy.as_deref()) {
+        (Some(skill), Some(&Remedy::RaiseLimit { skill: None, limit })) => {
+            let raise = Remedy::RaiseLimit { skill: Some(skill.name().to_string()), limit };
+            error.remedy(raise, |how| format!("the operator can raise it with {how}"))
         }
         _ => error,
     }
@@ -171,12 +172,12 @@ fn check_nesting(caller: &Call, job: &Job) -> Result<()> {
         let mut names: Vec<_> = caller.stack().map(Call::name).collect();
         names.reverse();
         return Err(Error::invalid(
-            "cycle",
+            Cause::Cycle,
             format!("the calls go round in a cycle: {} → {}", names.join(" → "), job.name),
         ));
     }
     if let Some(top) = caller.stack().find(|call| caller.depth() - call.depth() >= call.grant().limits().depth) {
-        return Err(over_limit("depth", &format!("{} levels of nested calls", top.grant().limits().depth)));
+        return Err(over_limit(Cause::Depth, &format!("{} levels of nested calls", top.grant().limits().depth)));
     }
     Ok(())
 }

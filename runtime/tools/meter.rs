@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicU64, Ordering::Relaxed},
 };
 
-use crate::{ByteSize, Error, Limits, Result};
+use crate::{ByteSize, Cause, Error, FlagLimit, Limits, Remedy, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Quantity {
@@ -21,32 +21,33 @@ pub(crate) enum Quantity {
 impl Quantity {
     /// The error for going past `limit`.
     pub fn exceeded(self, limit: u64) -> Error {
+        let (cause, limit) = self.in_words(limit);
+        over_limit(cause, &limit)
+    }
+
+    fn in_words(self, limit: u64) -> (Cause, String) {
         let bytes = ByteSize(limit);
-        let (key, message) = match self {
-            Self::Memory => ("memory", format!("{bytes} of memory")),
-            Self::Handles => ("handles", format!("{limit} open handles")),
-            Self::Output => ("output", format!("{bytes} of output")),
-            Self::Written => ("written", format!("{bytes} written")),
-            Self::Files => ("files", format!("{limit} files made")),
-            Self::Calls => ("calls", format!("{limit} nested calls")),
-            Self::Http => ("http", format!("{bytes} of HTTP bodies")),
-        };
-        over_limit(key, &message)
+        match self {
+            Self::Memory => (Cause::Memory, format!("{bytes} of memory")),
+            Self::Handles => (Cause::Handles, format!("{limit} open handles")),
+            Self::Output => (Cause::Output, format!("{bytes} of output")),
+            Self::Written => (Cause::Written, format!("{bytes} written")),
+            Self::Files => (Cause::Files, format!("{limit} files made")),
+            Self::Calls => (Cause::Calls, format!("{limit} nested calls")),
+            Self::Http => (Cause::Http, format!("{bytes} of HTTP bodies")),
+        }
     }
 }
 
-/// The flag that sets a limit, and what it takes.
-pub(super) fn flag(key: &str) -> Option<(&'static str, &'static str)> {
-    [("time", ("--timeout", "TIME")), ("memory", ("--memory", "SIZE"))]
-        .into_iter()
-        .find(|(own, _)| *own == key)
-        .map(|(_, flag)| flag)
-}
-
-pub(crate) fn over_limit(key: &'static str, limit: &str) -> Error {
-    let flag = flag(key).map(|(flag, _)| format!("`{flag}` or ")).unwrap_or_default();
-    Error::limit(key, format!("the call went past its limit of {limit}"))
-        .hint(format!("raise it with {flag}`limits.{key}` in the policy"))
+pub(crate) fn over_limit(cause: Cause, limit: &str) -> Error {
+    let error = Error::limit(cause, format!("the call went past its limit of {limit}"));
+    let setting = format!("`limits.{}` in the policy", cause.code());
+    let limit = match cause {
+        Cause::Time => FlagLimit::Time,
+        Cause::Memory => FlagLimit::Memory,
+        _ => return error.hint(format!("raise it with {setting}")),
+    };
+    error.remedy(Remedy::RaiseLimit { skill: None, limit }, |how| format!("raise it with {how} or {setting}"))
 }
 
 #[derive(Debug)]
@@ -101,17 +102,10 @@ impl Meter {
                 .is_err()
             {
                 self.chain(quantity).take(level).for_each(|meter| _ = meter.used[slot].fetch_sub(amount, Relaxed));
-                let error = quantity.exceeded(limit);
-                return Err(match meter.shared_by {
-                    None => error,
-                    Some(by) => Error::limit(
-                        error.code,
-                        error
-                            .message
-                            .replace("the call went past its", &format!("the calls of this {by} went past their")),
-                    )
-                    .hint("try again when fewer are running"),
-                });
+                let Some(by) = meter.shared_by else { return Err(quantity.exceeded(limit)) };
+                let (cause, limit) = quantity.in_words(limit);
+                let message = format!("the calls of this {by} went past their limit of {limit}");
+                return Err(Error::limit(cause, message).hint("try again when fewer are running"));
             }
         }
         Ok(())

@@ -3,6 +3,8 @@
 mod aside;
 mod call;
 pub(crate) mod composite;
+#[cfg(feature = "pipelines")]
+pub(crate) mod delegation;
 mod fill;
 pub(crate) mod gate;
 pub(crate) mod json;
@@ -17,6 +19,8 @@ mod tool;
 mod workflow;
 mod workflow_templates;
 
+pub(crate) use call::Routed;
+pub(crate) use tool::Rehearsable;
 pub(crate) use {
     aside::aside,
     call::{Caller, Scope},
@@ -24,7 +28,7 @@ pub(crate) use {
     meter::{Charge, Meter, Quantity},
     schema::{Schema, SchemaBudget},
     tool::{Backend, Bound, Input, Provenance, Tool},
-    workflow::{Routed, Workflows},
+    workflow::Workflows,
 };
 pub use {
     call::{Call, CallOptions, Progress},

@@ -71,6 +71,7 @@ impl Outcome {
             return false;
         }
         let rest = || Denial {
+            remedy: None,
             message: "more was refused than can be listed".into(),
             hint: "deal with those above first".into(),
             ..denial.clone()

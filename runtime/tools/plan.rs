@@ -71,7 +71,7 @@ impl<A: Action> Step<A> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
+enum StepState {
     Waiting,
     Running,
     Ended,
@@ -82,35 +82,35 @@ struct Schedule<'a, A> {
     plan: &'a Plan<A>,
     /// For each step, the names that it refers to.
     uses: Vec<HashSet<&'a str>>,
-    stages: Vec<Stage>,
+    stages: Vec<StepState>,
     stopped: bool,
 }
 
 impl<'a, A> Schedule<'a, A> {
     fn new(plan: &'a Plan<A>) -> Self {
         let uses = plan.steps.iter().map(|step| step.params.names()).collect();
-        Self { plan, uses, stages: vec![Stage::Waiting; plan.steps.len()], stopped: false }
+        Self { plan, uses, stages: vec![StepState::Waiting; plan.steps.len()], stopped: false }
     }
 
     fn start_those_ready(&mut self) -> Vec<usize> {
         if self.stopped {
             return Vec::new();
         }
-        let unfinished = || (0..self.stages.len()).filter(|index| self.stages[*index] != Stage::Ended);
+        let unfinished = || (0..self.stages.len()).filter(|index| self.stages[*index] != StepState::Ended);
         let ready: Vec<_> = if self.plan.at_once {
             let to_come: HashSet<_> =
                 unfinished().filter_map(|index| self.plan.steps[index].output.as_deref()).collect();
-            let waiting = unfinished().filter(|index| self.stages[*index] == Stage::Waiting);
+            let waiting = unfinished().filter(|index| self.stages[*index] == StepState::Waiting);
             waiting.filter(|index| self.uses[*index].is_disjoint(&to_come)).collect()
         } else {
-            unfinished().take(1).filter(|index| self.stages[*index] == Stage::Waiting).collect()
+            unfinished().take(1).filter(|index| self.stages[*index] == StepState::Waiting).collect()
         };
-        ready.iter().for_each(|index| self.stages[*index] = Stage::Running);
+        ready.iter().for_each(|index| self.stages[*index] = StepState::Running);
         ready
     }
 
     fn ended(&mut self, index: usize, stops_the_rest: bool) {
-        self.stages[index] = Stage::Ended;
+        self.stages[index] = StepState::Ended;
         self.stopped |= stops_the_rest;
     }
 
@@ -131,9 +131,8 @@ impl Action for CallTool {
     fn run<'a>(&'a self, call: &'a Call, params: Value) -> BoxFuture<'a, Result<Value>> {
         Box::pin(async move {
             let limits = |time| crate::LimitSettings { time: Some(crate::Time(time)), ..Default::default() };
-            let hurried = self
-                .timeout
-                .map(|time| call.narrowed(Narrowing { limits: limits(time), ..Narrowing::default() }, None));
+            let hurried =
+                self.timeout.map(|time| call.narrowed(Narrowing { limits: limits(time), ..Narrowing::default() }));
             let call = hurried.as_ref().unwrap_or(call);
             if self.retry { retry::call(call, &self.tool, params).await } else { call.call(&self.tool, params).await }
         })

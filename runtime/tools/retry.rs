@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::{Call, Error, ErrorKind, Result};
+use crate::{Call, Cause, Error, ErrorKind, Result};
 
 const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(2)];
 
@@ -51,7 +51,7 @@ pub(crate) async fn call(caller: &Call, name: &str, input: Value) -> Result<Valu
         let mut report = json!({"tool": name, "attempts": errors.len(), "errors": errors, "suggestion": suggestion});
         if let Some(partial) = error.partial.take() {
             report["partial"] = *partial;
-        } else if error.code == "time" {
+        } else if error.cause == Cause::Time {
             let logs = caller.record(|outcome| outcome.logs.get(logged..).unwrap_or_default().to_vec());
             if !logs.is_empty() {
                 report["partial"] = json!({"logs": logs});

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::{Error, Result, base::text, tools::patterns};
+use crate::{Cause, Error, Result, base::text, tools::patterns};
 
 const MAX_NODES: usize = 20_000;
 const MAX_DEPTH: usize = 100;
@@ -39,7 +39,7 @@ impl SchemaBudget {
             self.spent += Unrolled::of(schema).map_or(MAX_MEMORY / 4, |unrolled| unrolled.memory);
         }
         if self.spent > MAX_BUNDLE_MEMORY {
-            return Err(Error::limit("schema", "its tools' schemas would take over 128 MiB to compile")
+            return Err(Error::limit(Cause::Schema, "its tools' schemas would take over 128 MiB to compile")
                 .hint("use fewer and simpler patterns"));
         }
         Ok(())
@@ -70,7 +70,7 @@ impl Unrolled {
         }
         let message =
             format!("over the limit of {MAX_NODES} parts or 32 MiB, references written out and patterns compiled");
-        Err(Error::limit("schema", message))
+        Err(Error::limit(Cause::Schema, message))
     }
 }
 
@@ -81,7 +81,7 @@ impl Schema {
             jsonschema::PatternOptions::fancy_regex().backtrack_limit(100_000).size_limit(patterns::MAX_COMPILED);
         let validator = jsonschema::options().with_pattern_options(limits).build(&flat);
         Ok(Self {
-            validator: validator.map_err(|error| Error::invalid("schema", error.to_string()))?,
+            validator: validator.map_err(|error| Error::invalid(Cause::Schema, error.to_string()))?,
             nodes,
             pattern_steps,
         })
@@ -160,7 +160,7 @@ impl<'a> Unroller<'a> {
                 ("$defs" | "definitions" | "$id" | "description" | "title" | "default" | "examples", _) => continue,
                 ("$schema", _) if depth > 0 => continue,
                 ("$dynamicRef" | "$recursiveRef", _) => {
-                    return Err(Error::invalid("schema", format!("`{keyword}` is not supported; use `$ref`")));
+                    return Err(Error::invalid(Cause::Schema, format!("`{keyword}` is not supported; use `$ref`")));
                 }
                 ("$ref", Value::String(reference)) => {
                     let Some(target) = self.reference(reference, depth)? else { return Ok(None) };
@@ -211,7 +211,7 @@ impl<'a> Unroller<'a> {
             .strip_prefix('#')
             .map(|pointer| percent_encoding::percent_decode_str(pointer).decode_utf8_lossy());
         let target = pointer.and_then(|pointer| self.whole.pointer(&pointer)).ok_or_else(|| {
-            Error::invalid("schema", format!("`{reference}` is not in the schema, and nothing is fetched"))
+            Error::invalid(Cause::Schema, format!("`{reference}` is not in the schema, and nothing is fetched"))
                 .hint("refer to `#/$defs/…`")
         })?;
         if self.open.iter().filter(|open| **open == reference).count() >= self.recursion {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::{Error, Result};
+use crate::{Cause, Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Spelling {
@@ -68,7 +68,7 @@ impl Template {
                         known.join(", ")
                     );
                     return Err(Error::invalid(
-                        "reference",
+                        Cause::Reference,
                         format!("`{open}{path}{close}` refers to nothing that comes before it"),
                     )
                     .hint(hint));

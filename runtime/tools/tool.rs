@@ -3,10 +3,10 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 use serde_json::Value;
 
-use crate::{Call, Grant, Result, Snapshot, ToolDefinition, policy::ToolFacts, tools::Schema};
+use crate::{Call, Cause, Grant, Result, Snapshot, ToolDefinition, policy::ToolFacts, tools::Schema};
 
 /// What runs a tool once the gate has let the call through.
-pub(crate) trait Backend: std::any::Any + Send + Sync {
+pub(crate) trait Backend: Send + Sync {
     /// False once its definition has been replaced at its source.
     fn is_current(&self) -> bool {
         true
@@ -22,7 +22,16 @@ pub(crate) trait Backend: std::any::Any + Send + Sync {
         Default::default()
     }
 
+    /// Only a pipeline can be gone through without calling anything.
+    fn rehearsable(&self) -> Option<&dyn Rehearsable> {
+        None
+    }
+
     fn run<'a>(&'a self, call: &'a Call, input: Input) -> BoxFuture<'a, Result<Value>>;
+}
+
+pub(crate) trait Rehearsable: Sync {
+    fn rehearse<'a>(&'a self, call: &'a Call, input: &'a Value) -> BoxFuture<'a, Result<Value>>;
 }
 
 /// Input that fits the tool's schema, in both the forms that back ends want.
@@ -68,7 +77,7 @@ impl Tool {
             && matches!(self.provenance, Provenance::Skill(_))
         {
             return Err(crate::Error::failed(
-                "output",
+                Cause::Output,
                 format!("`{}` returned no object, though its output schema says so", self.name),
             ));
         }
@@ -82,7 +91,7 @@ impl Tool {
                 self.definition.input_schema.get("properties").and_then(Value::as_object).into_iter().flatten();
             let field =
                 |(name, _): (&String, _)| format!("{name}{}", if required.contains(&name.as_str()) { "" } else { "?" });
-            crate::Error::invalid("input", format!("the input of `{}` does not fit its schema: {why}", self.name))
+            crate::Error::invalid(Cause::Input, format!("the input of `{}` does not fit its schema: {why}", self.name))
                 .hint(format!("it takes an object {{{}}}", fields.take(30).map(field).collect::<Vec<_>>().join(", ")))
         })
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
-    Call, Digest, Error, Prerequisite, Result, ToolGlob,
+    Call, Cause, Digest, Error, Prerequisite, Result, ToolGlob,
     search::words,
     terms::{bare_name, full_name, required, split_name},
     tools::{
@@ -88,7 +88,10 @@ impl Workflows {
 impl Workflow {
     pub(crate) fn check(&self) -> Result<()> {
         if self.steps.is_empty() || self.triggers == WorkflowTriggers::default() {
-            return Err(Error::invalid("workflow", format!("the workflow `{}` needs a trigger and a step", self.name)));
+            return Err(Error::invalid(
+                Cause::Workflow,
+                format!("the workflow `{}` needs a trigger and a step", self.name),
+            ));
         }
         self.steps.iter().try_for_each(|step| step.template().map(drop))
     }
@@ -152,7 +155,7 @@ impl Workflow {
 
 impl WorkflowStep {
     async fn resolve(&self, caller: &Call, owner: &str) -> Result<std::sync::Arc<Tool>> {
-        let mut found = Err(Error::invalid("workflow", "a step names no tool"));
+        let mut found = Err(Error::invalid(Cause::Workflow, "a step names no tool"));
         for name in self.tool.split('|') {
             let name = if split_name(name).is_some() { name.into() } else { full_name(owner, name) };
             found = caller.resolve(&name).await.map(|bound| bound.tool.clone());
@@ -166,12 +169,6 @@ impl WorkflowStep {
     fn template(&self) -> Result<Template> {
         Template::parse(&self.params.clone().into(), Spelling::Dollar, &["input"])
     }
-}
-
-/// The words from which routing chose a tool. They set workflows off as its name does.
-pub(crate) struct Routed {
-    pub task: String,
-    pub tool: String,
 }
 
 struct Prior<'a> {
@@ -198,7 +195,7 @@ impl Action for Prior<'_> {
 /// Apply every workflow that guards this tool. Steps run with the caller's own authority.
 pub(super) async fn before(caller: &Call, tool: &Tool, input: &Value) -> Result<()> {
     let category = if let Provenance::Upstream(category) = &tool.provenance { category.as_deref() } else { None };
-    let task = caller.handed_down::<Routed>().filter(|routed| *routed.tool == *tool.name).map(|routed| &routed.task);
+    let task = caller.routed().filter(|routed| *routed.tool == *tool.name).map(|routed| &routed.task);
     let asked_for =
         |workflow: &Workflow| task.is_some_and(|task| workflow.has_keyword(task)) && !workflow.has_step(&tool.name);
     for workflow in caller
@@ -228,7 +225,7 @@ async fn apply(workflow: &Workflow, caller: &Call, tool: &Tool, input: &Value) -
     match workflow.mode {
         _ if plan.steps.is_empty() => Ok(()),
         WorkflowMode::Warn if !caller.options().skip_prerequisites && plan.steps.iter().any(|step| step.required) => {
-            Err(Error::denied("prerequisites", advice())
+            Err(Error::denied(Cause::Prerequisites, advice())
                 .hint("call them first, or call again with `skip_prerequisites`"))
         }
         WorkflowMode::Warn | WorkflowMode::Suggest => {

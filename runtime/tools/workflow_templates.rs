@@ -1,4 +1,4 @@
-use crate::{Error, Result, Workflow, base::yaml};
+use crate::{Cause, Error, Result, Workflow, base::yaml};
 
 const TEMPLATES: [(&str, &str); 3] = [
     (
@@ -44,7 +44,7 @@ impl Workflow {
     /// `database`, `browser` or `github-pr`.
     pub fn template(name: &str) -> Result<Self> {
         let unknown = || {
-            Error::invalid("workflow", format!("there is no template `{name}`"))
+            Error::invalid(Cause::Workflow, format!("there is no template `{name}`"))
                 .hint("use `database`, `browser` or `github-pr`")
         };
         Self::parse(TEMPLATES.iter().find(|(known, _)| *known == name).ok_or_else(unknown)?.1.as_bytes())
@@ -53,7 +53,7 @@ impl Workflow {
     /// From YAML or JSON.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let workflow = yaml::read::<Option<Self>>(bytes, 256 << 10)?
-            .ok_or_else(|| Error::invalid("workflow", "the workflow is empty"))?;
+            .ok_or_else(|| Error::invalid(Cause::Workflow, "the workflow is empty"))?;
         workflow.check().map(|()| workflow)
     }
 }

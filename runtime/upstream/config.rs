@@ -8,7 +8,7 @@ use std::{
 use serde::Deserialize;
 
 use crate::{
-    Error, Result, ToolGlob,
+    Cause, Error, Result, ToolGlob,
     base::{text, yaml::Pairs},
 };
 
@@ -37,7 +37,7 @@ struct File {
 pub(super) fn parse(file: &Path, bytes: &[u8]) -> Result<Vec<(String, ServerConfig)>> {
     let read = || {
         let File { servers } = serde_json::from_str(&text::decode(bytes)?).map_err(|error| {
-            Error::invalid("json", error.to_string()).hint(
+            Error::invalid(Cause::Json, error.to_string()).hint(
                 r#"write plain JSON, with no comments or trailing commas: {"mcpServers": {"NAME": {"command": …}}}"#,
             )
         })?;
@@ -62,7 +62,7 @@ fn check(name: &str, config: &ServerConfig) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::invalid("upstream", format!("the server `{name}` {fault}")))
+    Err(Error::invalid(Cause::Upstream, format!("the server `{name}` {fault}")))
 }
 
 /// `${NAME}` and `${NAME:-default}` come from our environment, so that the file need hold no key.
@@ -76,7 +76,7 @@ pub(super) fn expand(text: &str) -> Result<String> {
         let value = std::env::var(name)
             .ok()
             .or(default)
-            .ok_or_else(|| Error::invalid("upstream", format!("the variable {name} is not set")))?;
+            .ok_or_else(|| Error::invalid(Cause::Upstream, format!("the variable {name} is not set")))?;
         Ok(done + &value + rest)
     })
 }

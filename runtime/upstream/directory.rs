@@ -11,7 +11,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error, Result, ToolDefinition, ToolInfo, Warning,
+    Cause, Error, Remedy, Result, ToolDefinition, ToolInfo, Warning,
     base::{disk, text},
     upstream::categories,
 };
@@ -76,15 +76,15 @@ impl CacheFile {
 
     /// A project's file may be anything, so it is read as a bundle's are.
     pub fn read(path: &Path) -> Result<Self> {
-        let unreadable = |_| Error::invalid("tool-cache", "it is missing, or not a regular file of at most 64 MiB");
+        let unreadable = |_| Error::invalid(Cause::ToolCache, "it is missing, or not a regular file of at most 64 MiB");
         let read = || {
             let bytes = disk::read_regular(rustix::fs::CWD, &disk::resolve(path), 64 << 20).map_err(unreadable)?;
             let file: Self = serde_json::from_str(&text::decode(&bytes)?)
-                .map_err(|error| Error::invalid("tool-cache", error.to_string()))?;
+                .map_err(|error| Error::invalid(Cause::ToolCache, error.to_string()))?;
             if file.version.starts_with("2.") {
                 Ok(file)
             } else {
-                Err(Error::invalid("tool-cache", format!("its format is {}, not {VERSION}", file.version)))
+                Err(Error::invalid(Cause::ToolCache, format!("its format is {}, not {VERSION}", file.version)))
             }
         };
         read().map_err(|error| error.at(format_args!("the tool cache {}", path.display())))
@@ -100,8 +100,9 @@ impl CacheFile {
     /// Only the tools that `keep` accepts by their full names.
     pub fn into_directory(self, details: &Details, keep: impl Fn(&str) -> bool) -> Directory {
         let stale = self.generated().is_none_or(|time| time.elapsed().is_ok_and(|age| age > FRESH_FOR));
-        let warnings =
-            stale.then(|| Warning::new("stale-cache", "the tool cache is over 24 hours old; run `skillcell refresh`"));
+        let warnings = stale.then(|| {
+            Warning::new(Cause::StaleCache, format!("the tool cache is over 24 hours old; run {}", Remedy::Refresh))
+        });
         let info = |(name, entry): (String, Entry)| {
             let bare = crate::terms::bare_name(&name);
             let definition =

@@ -127,7 +127,7 @@ impl Gateway {
             }
             let mut warnings = Vec::new();
             let mut read = |path: &Path| {
-                CacheFile::read(path).inspect_err(|error| warnings.push(Warning::new(error.code, &error.message))).ok()
+                CacheFile::read(path).inspect_err(|error| warnings.push(Warning::new(error.cause, &error.message))).ok()
             };
             let details = self.details();
             if let Some(named) = self.named.as_deref().and_then(&mut read) {

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::{Error, Result, search::words, terms::required};
+use crate::{Cause, Error, Result, search::words, terms::required};
 
 /// The JSON object in the task, and the task without it.
 pub(super) fn split_json(task: &str) -> Result<(Option<Map<String, Value>>, String)> {
@@ -11,7 +11,7 @@ pub(super) fn split_json(task: &str) -> Result<(Option<Map<String, Value>>, Stri
     match values.next() {
         Some(Ok(object)) => Ok((Some(object), format!("{before} {}", &rest[values.byte_offset()..]))),
         Some(Err(error)) if rest.contains("\":") => {
-            Err(Error::invalid("input", format!("the task's JSON is not valid: {error}")))
+            Err(Error::invalid(Cause::Input, format!("the task's JSON is not valid: {error}")))
         }
         _ => Ok((None, task.into())),
     }
@@ -236,4 +236,48 @@ fn has_word(name: &str, wanted: &[&str]) -> bool {
 
 fn number(text: &str) -> Option<Value> {
     serde_json::from_str::<serde_json::Number>(text.strip_prefix('#').unwrap_or(text)).ok().map(Value::from)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// For a tool whose fields are all required.
+    fn filled(task: &str, fields: &[(&str, &str)]) -> (Value, usize) {
+        let properties: Map<_, _> = fields.iter().map(|(name, kind)| ((*name).into(), json!({"type": kind}))).collect();
+        let schema = json!({"required": properties.keys().collect::<Vec<_>>(), "properties": properties});
+        let (params, left_over) = from_words(task, schema.as_object().unwrap());
+        (params.into(), left_over)
+    }
+
+    #[test]
+    fn a_slug_with_a_number_fills_three_fields() {
+        let fields = [("owner", "string"), ("repo", "string"), ("issue_number", "integer")];
+        let expected = json!({"owner": "rust-lang", "repo": "cargo", "issue_number": 41});
+        assert_eq!(filled("show rust-lang/cargo#41", &fields), (expected, 0));
+    }
+
+    #[test]
+    fn paths_go_to_path_fields_in_order() {
+        let fields = [("source", "string"), ("destination", "string")];
+        assert_eq!(
+            filled("move a.txt to old/a.txt", &fields),
+            (json!({"source": "a.txt", "destination": "old/a.txt"}), 0)
+        );
+    }
+
+    #[test]
+    fn two_paths_for_one_field_are_left_over_and_not_guessed() {
+        assert_eq!(filled("delete a.txt b.txt", &[("path", "string")]), (json!({}), 2));
+    }
+
+    #[test]
+    fn json_is_split_from_the_words_and_broken_json_is_an_error() {
+        let (object, words) = split_json(r#"read {"path": "a"} now"#).unwrap();
+        assert_eq!((json!(object), words.split_whitespace().collect()), (json!({"path": "a"}), vec!["read", "now"]));
+        assert_eq!(split_json(r#"read {"path": a}"#).unwrap_err().cause, Cause::Input);
+        assert_eq!(split_json("find {braces}").unwrap(), (None, "find {braces}".into()));
+    }
 }

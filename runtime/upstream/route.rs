@@ -5,9 +5,8 @@ use std::{collections::HashSet, sync::Arc};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    Call, CallOptions, Error, Result, ToolDefinition, ToolInfo,
+    Call, CallOptions, Cause, Error, Result, ToolDefinition, ToolInfo,
     base::text,
-    policy::Narrowing,
     search::words,
     state::HeldResults,
     terms::split_name,
@@ -94,7 +93,7 @@ impl<'a> Router<'a> {
     async fn single(&self, task: &str) -> Result<Value> {
         let (given, words) = params::split_json(task)?;
         if words.len() > 16 << 10 {
-            return Err(Error::limit("input", "a task's words are over the limit of 16 KiB")
+            return Err(Error::limit(Cause::Input, "a task's words are over the limit of 16 KiB")
                 .hint("put long values in a JSON object"));
         }
         let (strategy, found) = self.find(&words).await?;
@@ -149,9 +148,7 @@ impl<'a> Router<'a> {
             answer["candidates"] = candidates.iter().take(SHOWN).map(Candidate::describe).collect();
             return Ok(answer);
         }
-        let caller = self
-            .caller
-            .narrowed(Narrowing::default(), Some(Arc::new(Routed { task: words.clone(), tool: best.name.clone() })));
+        let caller = self.caller.with_routed(Routed { task: words.clone(), tool: best.name.clone() });
         let data = retry::call(&caller, &best.name, answer["params"].clone()).await?;
         (answer["ran"], answer["result"]) = (true.into(), self.shorten(&answer["params"], data));
         Ok(answer)

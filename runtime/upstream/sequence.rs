@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::{
-    Call, Error, Result,
+    Call, Cause, Error, Result,
     tools::{
         Variables, gate,
         plan::{CallTool, Plan, Step},
@@ -31,7 +31,7 @@ impl Sequence {
     pub async fn check(caller: &Call, json: &str, chained: bool) -> Result<Self> {
         let (kind, most) = if chained { ("chain", 5) } else { ("batch", 10) };
         let items: Vec<Item> = serde_json::from_str(json).map_err(|error| {
-            Error::invalid("input", format!("the {kind} is not a JSON list of calls: {error}"))
+            Error::invalid(Cause::Input, format!("the {kind} is not a JSON list of calls: {error}"))
                 .hint(r#"write [{"tool": "server__tool", "params": {…}}]"#)
         })?;
         if items.is_empty() || items.len() > most {
@@ -89,7 +89,10 @@ impl Sequence {
 
 async fn step(caller: &Call, item: &Item, known: &[&str], chained: bool) -> Result<Step<CallTool>> {
     if item.output_as.as_ref().is_some_and(|name| !chained || !template::is_name(name) || name == "input") {
-        return Err(Error::invalid("input", "`output_as` is a plain word other than `input`, and only a chain has it"));
+        return Err(Error::invalid(
+            Cause::Input,
+            "`output_as` is a plain word other than `input`, and only a chain has it",
+        ));
     }
     let written = Value::from(item.params.clone());
     let params = if chained { Template::parse(&written, Spelling::Dollar, known)? } else { Template::Literal(written) };

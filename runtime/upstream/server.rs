@@ -19,7 +19,7 @@ use rmcp::{
 use tokio::io::AsyncReadExt;
 
 use crate::{
-    Call, Error, Progress, Result, ToolDefinition,
+    Call, Cause, Error, Progress, Result, ToolDefinition,
     base::{text, tls},
     upstream::{
         config::{ServerConfig, expand},
@@ -95,7 +95,7 @@ impl Server {
                 name.parse()
                     .ok()
                     .zip(expand(value)?.parse().ok())
-                    .ok_or_else(|| Error::invalid("upstream", format!("the header `{name}` is not valid")))
+                    .ok_or_else(|| Error::invalid(Cause::Upstream, format!("the header `{name}` is not valid")))
             };
             let url = expand(config.url.as_deref().unwrap_or_default())?;
             let settings = StreamableHttpClientTransportConfig::with_uri(&*url)

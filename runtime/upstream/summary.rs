@@ -3,7 +3,7 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Map, Value, json};
 
-use crate::{Error, Result, base::text, search::words, state::HeldResults, tools::template};
+use crate::{Cause, Error, Result, base::text, search::words, state::HeldResults, tools::template};
 
 const LONG: usize = 1000;
 const PAGE: usize = 40_000;
@@ -64,7 +64,7 @@ impl Results {
             .parse()
             .ok()
             .filter(|page| (1..=pages).contains(page))
-            .ok_or_else(|| Error::invalid("input", format!("its pages are 1 to {pages}")))?;
+            .ok_or_else(|| Error::invalid(Cause::Input, format!("its pages are 1 to {pages}")))?;
         Ok(
             json!({"page": page, "pages": pages, "text": whole[whole.floor_char_boundary((page - 1) * PAGE)..whole.floor_char_boundary(page * PAGE)]}),
         )

@@ -14,7 +14,7 @@ use rmcp::{
 use serde_json::{Value, json};
 
 use crate::{
-    Call, Error, Result, ToolDefinition,
+    Call, Cause, Error, Result, ToolDefinition,
     base::text,
     terms::full_name,
     tools::{Backend, Input, Provenance, Quantity, Schema, Tool, json},
@@ -95,16 +95,16 @@ impl Backend for Remote {
             match answer {
                 Ok(ServerResult::CallToolResult(result)) => value_of(call, result),
                 Ok(_) => Err(Error::failed(
-                    "upstream",
+                    Cause::Upstream,
                     format!("the server `{}` answered with something other than a result", server.name),
                 )),
                 Err(ServiceError::McpError(error)) if error.code == rmcp::model::ErrorCode::INVALID_PARAMS => {
-                    Err(Error::invalid("input", error.message))
+                    Err(Error::invalid(Cause::Input, error.message))
                 }
-                Err(ServiceError::McpError(error)) => Err(Error::failed("upstream", error.message)),
+                Err(ServiceError::McpError(error)) => Err(Error::failed(Cause::Upstream, error.message)),
                 Err(error) => {
                     server.forget(&connection).await;
-                    Err(Error::failed("upstream", lost(&error)))
+                    Err(Error::failed(Cause::Upstream, lost(&error)))
                 }
             }
         })
@@ -156,10 +156,10 @@ fn value_of(call: &Call, result: CallToolResult) -> Result<Value> {
         .collect();
     let value = match (texts.map(|texts| texts.join("\n")), result.structured_content) {
         (Some(text), _) if result.is_error == Some(true) => {
-            return Err(Error::failed("upstream", text::shorten(&text, 4000)));
+            return Err(Error::failed(Cause::Upstream, text::shorten(&text, 4000)));
         }
         (None, _) if result.is_error == Some(true) => {
-            return Err(Error::failed("upstream", "the tool failed").partial(json!({"content": result.content})));
+            return Err(Error::failed(Cause::Upstream, "the tool failed").partial(json!({"content": result.content})));
         }
         (Some(_), Some(structured)) => structured,
         (Some(text), None) => as_json(&text).unwrap_or(text.into()),

@@ -26,6 +26,12 @@ class Ran:
     def json(self) -> Any:
         return json.loads(self.stdout)
 
+    @property
+    def complaints(self) -> str:
+        """Standard error, without the list of changed files and the hint on undoing them."""
+        lines = self.stderr.splitlines(keepends=True)
+        return "".join(line for line in lines if not line.startswith(("changed: ", "hint: `skillcell changes ")))
+
 
 @dataclass
 class Cell:

@@ -41,11 +41,9 @@ class SmallDisk:
         found = (path for path in self.view.rglob("*") if path.is_file() and path.name != "filler")
         return {str(path.relative_to(self.view)): path.read_bytes() for path in found}
 
-    @contextmanager
-    def full(self, free_pages: int = 0) -> Iterator[None]:
+    def fill(self, free_pages: int = 0) -> None:
         """A file takes whole pages, so one that exists can still grow to the end of its last."""
-        filler = self.view / "filler"
-        with filler.open("wb", buffering=0) as file:
+        with (self.view / "filler").open("wb", buffering=0) as file:
             try:
                 for _ in range(1000):
                     file.write(bytes(PAGESIZE))
@@ -53,14 +51,18 @@ class SmallDisk:
             except OSError as error:
                 assert error.errno == errno.ENOSPC
             file.truncate(file.tell() - free_pages * PAGESIZE)
+
+    @contextmanager
+    def full(self, free_pages: int = 0) -> Iterator[None]:
+        self.fill(free_pages)
         yield
-        filler.unlink()
+        (self.view / "filler").unlink()
 
 
 @contextmanager
-def small_disk(cell: Cell) -> Iterator[SmallDisk]:
-    path = cell.project.with_name("disk")
-    path.mkdir()
+def small_disk(cell: Cell, path: Path | None = None) -> Iterator[SmallDisk]:
+    path = path or cell.project.with_name("disk")
+    path.mkdir(mode=0o700, exist_ok=True)
     hold = 'mount -t tmpfs -o size=1m,mode=700 tmpfs "$0" && echo mounted && exec cat'
     unshare = ("unshare", "--user", "--map-root-user", "--mount")
     with running(cell, *unshare, "sh", "-c", hold, path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:

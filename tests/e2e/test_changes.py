@@ -5,18 +5,15 @@ import os
 import shutil
 import signal
 import stat
-import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pytest
 from changes_support import kinds, signalled, tree
-from conftest import BINARY, REPOSITORY, Cell, Ran
-from mcp_clients import GUESTS, PATIENCE, audit, running, text, wait_for, wire
+from conftest import REPOSITORY, Cell
+from mcp_clients import GUESTS, PATIENCE, audit, text, wait_for, wire
 from python_skill import demo, script
+from small_disk import SmallDisk, small_disk
 
 EDIT = """
 import os
@@ -85,6 +82,13 @@ def test_plain_output_lists_changes_on_standard_error_even_after_a_failure(pytho
     assert ran.stdout == ""
     for path, kind in EDITED.items():
         assert f"changed: {kind} {python_cell.project / path}" in ran.stderr.splitlines()
+
+
+def test_an_mcp_result_lists_changes(python_cell: Cell, data: Path) -> None:
+    with wire(python_cell, "--skills", demo(python_cell, {}), "--write", "data") as server:
+        result = server.call("exec", skill="demo", code=EDIT)
+    assert kinds(python_cell, result["structuredContent"]["changes"]) == EDITED
+    assert on_record(python_cell, result["structuredContent"]["id"]) == EDITED
 
 
 def test_an_mcp_result_tells_the_model_of_changes(python_cell: Cell, data: Path) -> None:
@@ -176,6 +180,12 @@ def test_a_signal_puts_half_written_files_back(python_cell: Cell, data: Path, na
     assert_only_the_finished_file_is_new(python_cell, data)
 
 
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_the_command_lists_finished_files_after_a_signal(python_cell: Cell, data: Path, name: str) -> None:
+    ran = signalled(python_cell, HALF_DONE, signal.Signals[name])
+    assert f"changed: created {data}/finished.txt" in ran.stderr
+
+
 def test_a_server_that_is_terminated_puts_half_written_files_back(python_cell: Cell, data: Path) -> None:
     last = data / "new.txt"
     with wire(python_cell, "--skills", demo(python_cell, {}), "--write", "data") as server:
@@ -260,6 +270,33 @@ def test_undo_leaves_what_was_changed_after_a_kill(python_cell: Cell, data: Path
     (data / "notes.txt").write_text("my own work")
     assert list(python_cell.run("undo", "--json", code=1).json["left"]) == [str(data / "notes.txt")]
     assert contents(data) == {"notes.txt": "my own work", "old.txt": "stale\n"}
+
+
+def test_undo_leaves_an_older_folder_that_was_moved_in_after_a_kill(python_cell: Cell, data: Path) -> None:
+    mine = {name: "my own work, and the only copy" for name in ("new.txt", "notes.txt", "old.txt")}
+    for name, content in mine.items():
+        python_cell.write(f"other/{name}", content)
+    signalled(python_cell, HALF_DONE, signal.SIGKILL)
+    data.rename(python_cell.project / "broken")
+    (python_cell.project / "other").rename(data)
+    ran = python_cell.run("undo", code=None)
+    assert (contents(data), ran.code) == (mine, 1)
+
+
+def test_undo_works_after_a_stop_in_a_renamed_folder(python_cell: Cell, data: Path) -> None:
+    python_cell.write("data/a/precious", "the only copy")
+    before = tree(data)
+    source = """
+        import os, time
+        held = open("data/a/log", "w")
+        os.rename("data/a", "data/b")
+        os.remove("data/b/precious")
+        print("ready", flush=True)
+        time.sleep(600)
+    """
+    signalled(python_cell, source, signal.SIGTERM)
+    ran = python_cell.run("undo", code=None)
+    assert (tree(data), ran.code) == (before, 0), ran
 
 
 def test_no_mcp_tool_undoes(python_cell: Cell, data: Path) -> None:
@@ -358,46 +395,28 @@ def test_appending_does_not_copy_the_file(python_cell: Cell, data: Path) -> None
     assert big.stat().st_size == 1 << 30
 
 
-@dataclass
-class SmallDisk:
-    """A folder that has room for 1 MiB, in a mount namespace that one process keeps alive."""
-
-    cell: Cell
-    holder: int
-    folder: Path
-    """The way to it from outside the namespace."""
-
-    def run(self, *args: object, code: int = 0) -> Ran:
-        enter = ["nsenter", "--target", self.holder, "--user", "--mount", "--preserve-credentials"]
-        command = [*enter, "env", "--chdir", self.cell.project, BINARY, *args]
-        done = subprocess.run(list(map(str, command)), env=self.cell.env, capture_output=True, text=True, timeout=600)
-        assert done.returncode == code, done
-        return Ran(done.returncode, done.stdout, done.stderr)
-
-    def change(self, source: str, code: int = 0) -> Any:
-        skill = demo(self.cell, {"scripts/main.py": source})
-        return self.run("exec", skill, "scripts/main.py", "--write", "data", "--json", code=code).json
-
-    def fill(self) -> None:
-        with pytest.raises(OSError, match="No space left"):
-            (self.folder / "filler").write_bytes(bytes(2 << 20))
+def change_on(disk: SmallDisk, source: str, code: int = 0) -> Any:
+    skill = demo(disk.cell, {"scripts/main.py": source})
+    return disk.run("exec", skill, "scripts/main.py", "--write", "data", "--json", code=code).json
 
 
-@contextmanager
-def small_disk(cell: Cell, folder: Path) -> Iterator[SmallDisk]:
-    folder.mkdir(mode=0o700, exist_ok=True)
-    mount = 'mount -t tmpfs -o size=1m,mode=700 tmpfs "$0" && echo mounted && exec cat'
-    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, folder]
-    with running(cell, *command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
-        assert holder.stdout and holder.stdout.readline() == b"mounted\n", "this test needs user namespaces"
-        yield SmallDisk(cell, holder.pid, Path(f"/proc/{holder.pid}/root{folder}"))
+def test_a_store_that_fills_up_refuses_the_change_and_can_undo_the_rest(python_cell: Cell, data: Path) -> None:
+    big = python_cell.write("data/big", b"x" * (2 << 20))
+    before = tree(data)
+    with small_disk(python_cell, python_cell.home / "store/changes") as disk:
+        result = change_on(disk, EDIT + DESTROYING["rewrite"], code=1)
+        assert "No space left" in result["denials"][0]["message"]
+        assert big.read_bytes() == before["big"].content
+        assert kinds(python_cell, result["changes"]) == EDITED
+        disk.run("undo")
+    assert tree(data) == before
 
 
 def test_nothing_is_changed_while_the_store_is_full(python_cell: Cell, data: Path) -> None:
     before = tree(data)
     with small_disk(python_cell, python_cell.home / "store/changes") as disk:
         disk.fill()
-        [denial] = disk.change("open('data/notes.txt', 'w')", code=1)["denials"]
+        [denial] = change_on(disk, "open('data/notes.txt', 'w')", code=1)["denials"]
     assert "No space left" in denial["message"] and "keep: false" in denial["hint"]
     assert tree(data) == before
 
@@ -405,7 +424,7 @@ def test_nothing_is_changed_while_the_store_is_full(python_cell: Cell, data: Pat
 def test_undo_works_when_the_store_is_full(python_cell: Cell, data: Path) -> None:
     before = tree(data)
     with small_disk(python_cell, python_cell.home / "store/changes") as disk:
-        disk.change(EDIT)
+        change_on(disk, EDIT)
         disk.fill()
         disk.run("undo")
     assert tree(data) == before
@@ -413,22 +432,22 @@ def test_undo_works_when_the_store_is_full(python_cell: Cell, data: Path) -> Non
 
 def test_undo_restores_a_file_whose_rewrite_filled_its_disk(python_cell: Cell, data: Path) -> None:
     with small_disk(python_cell, data) as disk:
-        (disk.folder / "report").write_bytes(b"old" * 200_000)
-        before = tree(disk.folder)
-        result = disk.change("with open('data/report', 'wb') as file: file.write(bytes(2 << 20))", code=1)
+        (disk.view / "report").write_bytes(b"old" * 200_000)
+        before = tree(disk.view)
+        result = change_on(disk, "with open('data/report', 'wb') as file: file.write(bytes(2 << 20))", code=1)
         assert "No space left" in result["stderr"]
         assert kinds(python_cell, result["changes"]) == {"data/report": "changed"}
         disk.run("undo")
-        assert tree(disk.folder) == before
+        assert tree(disk.view) == before
 
 
 def test_an_undo_that_finds_no_room_can_be_tried_again(python_cell: Cell, data: Path) -> None:
     with small_disk(python_cell, data) as disk:
-        (disk.folder / "report").write_bytes(b"old" * 200_000)
-        before = tree(disk.folder)
-        disk.change("import os; os.remove('data/report')")
+        (disk.view / "report").write_bytes(b"old" * 200_000)
+        before = tree(disk.view)
+        change_on(disk, "import os; os.remove('data/report')")
         disk.fill()
         assert "No space left" in disk.run("undo", "--json", code=1).json["left"][str(data / "report")]
-        (disk.folder / "filler").unlink()
+        (disk.view / "filler").unlink()
         disk.run("undo")
-        assert tree(disk.folder) == before
+        assert tree(disk.view) == before

@@ -188,3 +188,18 @@ def test_standard_output_that_cannot_be_written_fails_the_command(
         )
     assert done.returncode == code
     assert NO_ROOM in done.stderr.decode()
+
+
+def test_exec_names_the_full_disk_when_the_program_crashes_on_it(python_cell: Cell) -> None:
+    test_standard_output_that_cannot_be_written_fails_the_command(python_cell, command(["repeat", "x", 1 << 20]), 125)
+
+
+def test_a_rewrite_that_a_full_disk_cut_short_is_listed_and_can_be_undone(disk: SmallDisk) -> None:
+    disk.cell.write("prices.csv", "item,price\n" + "tea,3\n" * 5000)
+    disk.cell.write(disk.view / "prices.json", OLD)
+    arguments = json.dumps({"input": "prices.csv", "output": str(disk.path / "prices.json"), "overwrite": True})
+    with disk.full():
+        failed = disk.run("call", "csv-to-json", arguments, "--read", ".", "--write", disk.path, code=1)
+        assert f"changed: changed {disk.path}/prices.json" in failed.stderr
+        disk.run("undo")
+    assert disk.files() == {"prices.json": OLD}

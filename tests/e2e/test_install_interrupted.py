@@ -79,7 +79,7 @@ def room_for(size: int) -> Callable[[], None]:
 
 
 @pytest.mark.parametrize(
-    ("size", "room", "file"), [(10, 0, "store/bundles"), (100_000, 50_000, "/two"), (10, 1000, "skillcell.lock")]
+    ("size", "room", "file"), [(10, 0, "store/claims"), (100_000, 50_000, "/two"), (10, 1000, "skillcell.lock")]
 )
 def test_a_full_disk(cell: Cell, size: int, room: int, file: str) -> None:
     cell.run("install", version(cell, "old"), "--yes")

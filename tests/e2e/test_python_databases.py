@@ -16,7 +16,7 @@ def test_a_database_is_kept_between_runs(python_cell: Cell) -> None:
             database.execute("insert into runs select count(*) from runs")
     """
     for _ in range(2):
-        assert script(python_cell, source, "--write", ".").stderr == ""
+        assert script(python_cell, source, "--write", ".").complaints == ""
     with closing(sqlite3.connect(python_cell.project / "runs.db")) as database:
         assert database.execute("select n from runs").fetchall() == [(0,), (1,)]
 
@@ -94,4 +94,4 @@ def test_a_sort_larger_than_the_cache(python_cell: Cell) -> None:
         print(rows.fetchone()[0])
     """
     ran = script(python_cell, source, "--write", ".")
-    assert (ran.stdout, ran.stderr) == ("9000\n", "")
+    assert (ran.stdout, ran.complaints) == ("9000\n", "")

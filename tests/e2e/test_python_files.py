@@ -27,7 +27,7 @@ def mode(path: Path) -> int:
 
 def printed(cell: Cell, source: str) -> list[str]:
     ran = script(cell, source, "--write", ".")
-    assert ran.stderr == ""
+    assert ran.complaints == ""
     return ran.stdout.splitlines()
 
 

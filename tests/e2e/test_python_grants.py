@@ -21,7 +21,7 @@ def test_a_denial_is_reported_though_the_script_swallows_it(python_cell: Cell) -
     ran = script(python_cell, source, "--read", ".")
     assert ran.stdout == "refused\n" and "--write" in ran.stderr
     assert not (python_cell.project / "a.txt").exists()
-    assert script(python_cell, source, "--write", ".").stderr == ""
+    assert script(python_cell, source, "--write", ".").complaints == ""
     assert (python_cell.project / "a.txt").read_text() == "text"
 
 

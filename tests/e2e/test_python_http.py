@@ -163,3 +163,22 @@ def test_a_slow_request_spends_only_its_own_threads_time(python_cell: Cell, web:
         get(30)
     """
     assert script(python_cell, source, "--net", web.url, "--", web.url).stdout == "8\n0\nrang\n"
+
+
+def test_an_alarm_at_any_point_of_a_request_reaches_the_script(python_cell: Cell, web: Web) -> None:
+    source = """
+        import requests, signal, sys
+        class Rang(BaseException): pass
+        def ring(*_): raise Rang
+        signal.signal(signal.SIGALRM, ring)
+        caught = 0
+        for step in range(1, 201):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, step * 0.00005)
+                requests.get(sys.argv[1] + "/never", timeout=0.5)
+            except Rang: caught += 1
+            except requests.Timeout: pass
+        # As in python3, one that rings inside a finalizer is lost.
+        print(caught > 190)
+    """
+    assert script(python_cell, source, "--net", web.url, "--", web.url).stdout == "True\n"

@@ -59,8 +59,8 @@ def test_stdout_to_saves_a_successful_run_where_the_grant_allows(python_cell: Ce
         {"code": "open('out/ran', 'w')", "stdout_to": "elsewhere.txt"},
         flags=("--write", "out"),
     )
-    assert f"created {python_cell.project}/out/bytes" in saved["structuredContent"].pop("_notes")
-    assert saved["structuredContent"] == {"exit_code": 0, "stdout": "", "stderr": ""}
+    assert saved["structuredContent"]["changes"] == [{"path": f"{python_cell.project}/out/bytes", "kind": "created"}]
+    assert (saved["structuredContent"]["exit_code"], saved["structuredContent"]["stdout"]) == (0, "")
     assert (python_cell.project / "out/bytes").read_bytes() == bytes(range(256))
     assert (failed["structuredContent"]["stdout"], kept.read_text()) == ("half\n", "old")
     assert refused["isError"] and text(refused).startswith("denied: ")

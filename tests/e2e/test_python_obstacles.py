@@ -143,7 +143,7 @@ def test_inspect_does_not_warn_of_a_process_pool_which_runs(python_cell: Cell) -
 
 def test_inspect_reads_every_name_of_an_import(python_cell: Cell) -> None:
     skill = demo(python_cell, {"scripts/main.py": "import os, numpy as np"})
-    assert "it uses numpy" in python_cell.run("inspect", skill).stdout
+    assert "it imports numpy" in python_cell.run("inspect", skill).stdout
 
 
 def test_reveal_gives_a_verified_copy_until_the_skill_changes(python_cell: Cell) -> None:

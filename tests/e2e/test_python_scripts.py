@@ -25,7 +25,7 @@ def test_a_report_reads_and_writes_by_relative_paths(python_cell: Cell) -> None:
     """
     ran = script(python_cell, source, "--read", ".", "--write", "./out", "--", "data.csv", "--out", "out/report.md")
     report = python_cell.project / "out/report.md"
-    assert (ran.stdout, ran.stderr, report.read_text()) == (f"{report}\n", "", "tea and café: 5")
+    assert (ran.stdout, ran.complaints, report.read_text()) == (f"{report}\n", "", "tea and café: 5")
     assert script(python_cell, source, "--", "--help").stdout.startswith("usage: main.py [-h] [--out OUT] data\n")
     assert "required: data" in script(python_cell, source, code=2).stderr
 
@@ -200,4 +200,4 @@ def test_built_in_packages(python_cell: Cell) -> None:
         print(openpyxl.load_workbook("a.xlsx").active["A1"].value, len(pypdf.PdfReader("a.pdf").pages))
     """
     ran = script(python_cell, source, "--write", ".")
-    assert (ran.stdout, ran.stderr) == ("{'a': [1]} b\n&lt; <p><em>a</em></p>\nc 2024-07-01 00:00:00\n7 1\n", "")
+    assert (ran.stdout, ran.complaints) == ("{'a': [1]} b\n&lt; <p><em>a</em></p>\nc 2024-07-01 00:00:00\n7 1\n", "")

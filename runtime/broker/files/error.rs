@@ -3,7 +3,7 @@ use std::io;
 use rustix::io::Errno;
 
 use crate::{
-    Call, Error,
+    Call, Cause, Error,
     journal::Unrecorded,
     policy::{Act, Refusal},
 };
@@ -27,7 +27,7 @@ impl FileError {
     pub(super) fn unrecorded(call: &Call, path: &str, why: Unrecorded) -> Self {
         let refusal = match why {
             Unrecorded::Failed(error) => return error.into(),
-            Unrecorded::Stopped => return Error::failed("cancelled", "the call has been stopped").into(),
+            Unrecorded::Stopped => return Error::failed(Cause::Cancelled, "the call has been stopped").into(),
             Unrecorded::TooLarge(limit) => Refusal::too_large_to_keep(limit),
             Unrecorded::NotKept(error) => Refusal::not_kept(&error),
         };

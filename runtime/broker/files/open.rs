@@ -8,7 +8,7 @@ use rustix::{
 };
 
 use crate::{
-    Access, Error,
+    Access, Cause, Error,
     base::disk,
     broker::files::{
         FileError, FileKind, FileResult, Files, OpenFile, Stat,
@@ -148,8 +148,8 @@ impl Files {
     pub fn output_path(&self, path: &str) -> crate::Result<GuestPath> {
         let (base, relative) =
             if path.starts_with('/') { ("/", path.trim_start_matches('/')) } else { (self.cwd(), path) };
-        let path =
-            GuestPath::join(base, relative).map_err(|_| Error::invalid("path", format!("`{path}` is not a path")))?;
+        let path = GuestPath::join(base, relative)
+            .map_err(|_| Error::invalid(Cause::Path, format!("`{path}` is not a path")))?;
         match Permit::granted(&self.call, &path.text, Access::Write) {
             Ok(_) => Ok(path),
             Err(refusal) => Err(self.call.refuse(refusal, Act::new("write", &path.text))),

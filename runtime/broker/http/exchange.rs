@@ -46,7 +46,7 @@ impl Client {
             return Err(refuse(Refusal::never("a cell opens no tunnels")));
         }
         if !head.method.is_safe() {
-            self.call.grant().check_changing_request().map_err(refuse)?;
+            self.call.grant().check_changing_request(&endpoint.to_string()).map_err(refuse)?;
         }
         let mut handle = Charge::new(self.call.meter(), Quantity::Handles);
         handle.grow(1).map_err(|error| self.over(error, HttpError::TooManyConnections))?;

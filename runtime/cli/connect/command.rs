@@ -3,7 +3,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 use serde_json::json;
 
 use crate::{
-    Error, Host, Result,
+    Cause, Error, Host, Result,
     base::{disk, text},
     cli::{
         common::{self, Common},
@@ -28,7 +28,7 @@ pub(in crate::cli) struct Connect {
 impl Connect {
     pub fn run(self, common: &Common) -> Result<u8> {
         let host = common.host()?;
-        let no_home = || Error::invalid("home", "there is no home folder").hint("set HOME");
+        let no_home = || Error::invalid(Cause::Home, "there is no home folder").hint("set HOME");
         let folders = Folders {
             cwd: disk::resolve(&disk::absolute(".".as_ref())?),
             project: host.project().into(),
@@ -134,7 +134,7 @@ fn edited(text: &str, edit: &Edit) -> Result<String> {
         Content::Whole(text) => Ok(text.clone()),
     };
     result.map_err(|why| {
-        Error::invalid("client-file", why).at(edit.file.display()).hint("nothing was changed; mend the file first")
+        Error::invalid(Cause::ClientFile, why).at(edit.file.display()).hint("nothing was changed; mend the file first")
     })
 }
 
@@ -169,7 +169,9 @@ fn check_no_link(file: &std::path::Path, folders: &Folders) -> Result<()> {
     let mut inside = file.ancestors().take_while(|path| path.starts_with(&folders.project));
     match inside.find(|path| path.is_symlink()).filter(|_| !folders.project_is_home()) {
         None => Ok(()),
-        Some(link) => Err(Error::invalid("symlink", format!("{} is a symlink, so it is not edited", link.display()))
-            .hint("put a copy of its target in its place, or leave out --apply and add the entry yourself")),
+        Some(link) => {
+            Err(Error::invalid(Cause::Symlink, format!("{} is a symlink, so it is not edited", link.display()))
+                .hint("put a copy of its target in its place, or leave out --apply and add the entry yourself"))
+        }
     }
 }

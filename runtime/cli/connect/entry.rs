@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 use serde_json::json;
 
 use crate::{
-    Error, Result,
+    Cause, Error, Result,
     cli::connect::{
         client::Client,
         edit::{Action, Change, Content, Edit},
@@ -83,7 +83,7 @@ impl Entry {
         for word in words {
             if let Some(sign) = signs.iter().find(|sign| word.contains(**sign)) {
                 return Err(Error::invalid(
-                    "usage",
+                    Cause::Usage,
                     format!("this client would take `{sign}` in {word} for a variable"),
                 )
                 .hint("rename that folder, or grant it with `skillcell allow` instead"));

@@ -6,7 +6,7 @@ use std::{
 use include_dir::{Dir, include_dir};
 
 use crate::{
-    Digest, Error, Result,
+    Cause, Digest, Error, Remedy, Result,
     base::{disk, embedded},
 };
 
@@ -32,7 +32,8 @@ impl Installation {
     pub fn digest(&self) -> Result<Digest> {
         let text = disk::read_optional(&self.0.join(Self::DIGEST))?.and_then(|bytes| String::from_utf8(bytes).ok());
         text.and_then(|text| text.parse().ok()).ok_or_else(|| {
-            Error::invalid("no-python", "the Python engine is not set up").hint("run `skillcell setup python` once")
+            Error::invalid(Cause::NoPython, "the Python engine is not set up")
+                .remedy(Remedy::SetUpPython { again: false }, |how| format!("run {how} once"))
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Digest, Error, Result, SkillName, sandbox::python::Installation};
+use crate::{Cause, Digest, Error, Remedy, Result, SkillName, sandbox::python::Installation};
 
 pub(crate) struct Packages<'a> {
     pub store: &'a Path,
@@ -24,8 +24,8 @@ impl Packages<'_> {
         }
         let site = Self::folder_of(self.store, self.wheels);
         if !site.is_dir() {
-            return Err(Error::invalid("wheels", "the wheels that its rule pins are not in the store")
-                .hint(format!("run `skillcell allow {} --wheels`", self.skill)));
+            return Err(Error::invalid(Cause::Wheels, "the wheels that its rule pins are not in the store")
+                .remedy(Remedy::PinWheels { skill: self.skill.to_string() }, |how| format!("run {how}")));
         }
         Ok(Some(site))
     }

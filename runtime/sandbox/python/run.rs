@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use wasmtime::component::{ComponentType, Lower};
 
 use crate::{
-    Call, Digest, Error, Result,
+    Call, Cause, Digest, Error, Remedy, Result,
     base::disk,
     broker::files::Mount,
     engine::{Engine, Launch},
@@ -91,8 +91,8 @@ impl Sandbox {
         let read = move || {
             let wasm = std::fs::read(&path).map_err(|error| Error::unreadable(&path, error))?;
             let changed = || {
-                Error::failed("no-python", "the Python engine has changed since it was built")
-                    .hint("run `skillcell setup python --force`")
+                Error::failed(Cause::NoPython, "the Python engine has changed since it was built")
+                    .remedy(Remedy::SetUpPython { again: true }, |how| format!("run {how}"))
             };
             if Digest::of(&wasm) == digest { Ok(wasm) } else { Err(changed()) }
         };

@@ -5,7 +5,7 @@ use wasmtime::component::Resource;
 pub(in crate::sandbox) use self::skillcell::python::system::add_to_linker;
 use self::skillcell::python::system::{Host, LockKind, MissingKind, Target, Zone};
 use crate::{
-    Error,
+    Cause, Error,
     base::text,
     broker::{files, time_zone::TimeZone},
     policy::GuestPath,
@@ -29,7 +29,8 @@ type Answer = wasmtime::Result<Result<(), String>>;
 impl Cell {
     /// Any component can import the interface, and only the engine may use it.
     fn posix(&mut self) -> wasmtime::Result<&mut Posix> {
-        let not_python = || Error::invalid("component", format!("`{SYSTEM}` is for skillcell's Python engine alone"));
+        let not_python =
+            || Error::invalid(Cause::Component, format!("`{SYSTEM}` is for skillcell's Python engine alone"));
         Ok(self.posix.as_mut().ok_or_else(not_python)?)
     }
 
@@ -107,7 +108,7 @@ impl Host for Cell {
     fn stop(&mut self, reason: String) -> wasmtime::Result<()> {
         self.posix()?;
         let reason = text::one_line(&text::shorten(&reason, 500));
-        Err(Error::failed("differs", format!("the run would differ from python3 here: {reason}")).into())
+        Err(Error::failed(Cause::Differs, format!("the run would differ from python3 here: {reason}")).into())
     }
 }
 

@@ -13,8 +13,9 @@ from _skillcell.layout import LIB, is_plumbing, is_shipped
 # One of the two numbers that no kind of tool has a claim to.
 _TOOL = 4
 _EVENTS = sys.monitoring.events
-# These keep the books of locks and threads, and must not be left half way.
-_DELICATE = (f"{LIB}/threading.py", f"{LIB}/_weakrefset.py")
+# The first two keep the books of locks and threads, and must not be left half way. The others run
+# while a value from the host is made, where an exception would be lost or would crash the cell.
+_DELICATE = tuple(f"{LIB}/{name}.py" for name in ("threading", "_weakrefset", "weakref", "enum"))
 
 _tick: Callable[[], bool] | None = None
 _everywhere = False
@@ -26,7 +27,8 @@ def _on_event(code: CodeType, *_offsets: int) -> object:
     file = code.co_filename
     if is_shipped(file) and (not _everywhere or is_plumbing(file) or file in _DELICATE):
         return sys.monitoring.DISABLE
-    if pausing.is_step_code(code):
+    is_dataclass_constructor = file == "<string>" and code.co_name == "__init__"
+    if is_dataclass_constructor or pausing.is_step_code(code):
         return sys.monitoring.DISABLE
     if _tick and _tick():
         return None

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, de::DeserializeOwned};
 
 use crate::{
-    Error, Result, Snapshot, Time, ToolGlob,
+    Cause, Error, Result, Snapshot, Time, ToolGlob,
     base::{disk, similar, yaml},
     bundle::link_error,
     catalog::walk,
@@ -19,14 +19,14 @@ use crate::{
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Command,
     Openai,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Provider {
+pub(crate) struct Provider {
     pub kind: Kind,
     #[serde(default)]
     pub command: Vec<String>,
@@ -62,7 +62,7 @@ impl Provider {
     pub fn key(&self) -> Result<Option<String>> {
         let unset = |name| {
             Error::invalid(
-                "provider",
+                Cause::Provider,
                 format!("the key of the provider `{}` is in {name}, which is not set", self.name),
             )
         };
@@ -73,13 +73,16 @@ impl Provider {
     }
 
     pub fn too_slow(&self) -> Error {
-        Error::limit("time", format!("the provider `{}` gave no answer within {}", self.name, Time(self.timeout())))
-            .hint("raise its `timeout`")
+        Error::limit(
+            Cause::Time,
+            format!("the provider `{}` gave no answer within {}", self.name, Time(self.timeout())),
+        )
+        .hint("raise its `timeout`")
     }
 
     pub fn failed(&self, why: impl std::fmt::Display) -> Error {
         Error::failed(
-            "provider",
+            Cause::Provider,
             format!("the provider `{}` {}", self.name, crate::text::shorten(&why.to_string(), 1000)),
         )
     }
@@ -87,7 +90,7 @@ impl Provider {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Profile {
+pub(crate) struct Profile {
     pub system_prompt: String,
     #[serde(default, rename = "description")]
     _description: String,
@@ -95,7 +98,7 @@ pub(super) struct Profile {
 
 /// Each file is read once for a reload.
 #[derive(Default)]
-pub(super) struct Config {
+pub(crate) struct Config {
     pub folder: PathBuf,
     providers: Mutex<HashMap<String, Arc<Provider>>>,
     profiles: Mutex<HashMap<String, Arc<Profile>>>,
@@ -120,7 +123,7 @@ impl Config {
                 _ => "",
             };
             if !fault.is_empty() {
-                return Err(Error::invalid("provider", fault).at(file.display()));
+                return Err(Error::invalid(Cause::Provider, fault).at(file.display()));
             }
             let root = disk::resolve(&file.with_file_name("skills"));
             let found = if root.exists() { walk::walk(&root) } else { Default::default() };

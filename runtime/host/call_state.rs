@@ -1,0 +1,43 @@
+//! What a session keeps between its calls.
+
+use std::{collections::HashMap, sync::Arc};
+
+use parking_lot::RwLock;
+use tokio::sync::Semaphore;
+
+use crate::{
+    Host,
+    audit::Audit,
+    host::session_settings::SessionSettings,
+    tools::{Bound, Caller},
+};
+
+pub(super) struct CallState {
+    pub host: Host,
+    /// It outlives reloads.
+    pub caller: Arc<Caller>,
+    /// By the name as it was given.
+    pub bound: RwLock<HashMap<String, Arc<Bound>>>,
+}
+
+impl CallState {
+    pub fn new(host: &Host, settings: &SessionSettings, audit: &Audit, before: Option<&Self>) -> Self {
+        let runtime = &host.0.runtime;
+        let caller = || Caller {
+            cwd: settings.cwd.to_string_lossy().into(),
+            home: host.home().clone(),
+            hints: settings.hints,
+            secrets: settings.secrets.clone(),
+            secrets_from_env: runtime.secrets_from_env,
+            meter: runtime.session_meter(),
+            queues: [Arc::new(Semaphore::new(settings.concurrency)), runtime.queue.clone()],
+            audit: audit.clone(),
+            steps_taken: Default::default(),
+        };
+        Self {
+            host: host.clone(),
+            caller: before.map_or_else(|| caller().into(), |before| before.caller.clone()),
+            bound: RwLock::default(),
+        }
+    }
+}
