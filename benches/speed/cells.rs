@@ -53,6 +53,21 @@ pub fn files(bench: &mut Bench) {
     report("A guest reads 1,000 files", "stock preopens, in line", times);
 }
 
+/// With the old content kept, so that the call can be undone.
+pub fn writes(bench: &mut Bench) {
+    let content = inputs::words(0, 100);
+    let paths: Vec<_> = (0..1000).map(|number| bench.write(&format!("rewritten/{number}"), &content)).collect();
+    let host = bench.host().skills(guest("probe")).policy(Policy::default().write("rewritten")).build().unwrap();
+    let steps: Vec<_> = paths.iter().map(|path| json!(["write", path, content])).collect();
+    let (session, input) = (host.session("bench"), json!({"steps": steps}));
+    let mut in_a_cell = || {
+        let outcome = bench.runtime.block_on(session.call("probe__act", input.clone()));
+        assert_eq!(outcome.changes.listed.len() + outcome.changes.more.changed, paths.len());
+    };
+    let mut natively = || paths.iter().for_each(|path| std::fs::write(path, &content).unwrap());
+    report("A guest rewrites 1,000 files", "native writes", race([&mut in_a_cell, &mut natively]));
+}
+
 pub fn process(bench: &mut Bench) {
     let bare = std::fs::read_to_string(concat!(env!("CARGO_TARGET_TMPDIR"), "/bare-host-path"))
         .expect("run `cargo bench --bench bare-host` first");

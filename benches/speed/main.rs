@@ -17,9 +17,10 @@ use bench::Bench;
 
 type Group = (&'static str, fn(&mut Bench));
 
-const GROUPS: [Group; 12] = [
+const GROUPS: [Group; 13] = [
     ("cell", cells::fresh_cell),
     ("files", cells::files),
+    ("writes", cells::writes),
     ("process", cells::process),
     ("memory", cells::memory),
     ("load", cells::load),

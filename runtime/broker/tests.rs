@@ -36,7 +36,7 @@ impl Program {
         }
         let policy = Policy::default().read(top.join("in")).write(top.join("out"));
         let builder = Host::builder().home(Home::at(top.join("home")).unwrap()).working_directory(&top);
-        let call = builder.policy(policy).build().unwrap().call_with_defaults();
+        let call = builder.policy(policy).build().unwrap().call_for_tests();
         Self { files: Files::new(&call, None, Vec::new()), call, top, _temp: temp }
     }
 

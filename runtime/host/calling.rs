@@ -195,11 +195,12 @@ impl Host {
         let _ = tokio::time::timeout(std::time::Duration::from_secs(5), self.0.runtime.sandbox.settle()).await;
     }
 
-    /// A call that has the policy's defaults, for testing what lies below the gate.
+    /// A call of a skill that asks to write files, for testing what lies below the gate.
     #[cfg(test)]
-    pub(crate) fn call_with_defaults(&self) -> Call {
+    pub(crate) fn call_for_tests(&self) -> Call {
         let view = self.session("test").view().unwrap();
-        let grant = view.world.authority().unwrap().plain_grant(&Default::default());
-        Call::session(view, grant, CallOptions::default())
+        let grant = view.grant(&Snapshot::bundled("csv-json").unwrap()).unwrap();
+        let session = Call::session(view, grant.clone(), CallOptions::default());
+        session.below("test".into(), None, grant, session.deadline())
     }
 }

@@ -53,7 +53,12 @@ impl Claims {
         let files = self.folder.read_dir().map_err(|error| crate::Error::unreadable(&self.folder, error))?.flatten();
         let mut digests = HashSet::new();
         for file in files.map(|entry| entry.path()).filter(|file| *file != self.own_file) {
-            digests.extend(read(&file)?);
+            // It is our turn, so a temporary file is a killed process's.
+            if file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
+                let _ = fs::remove_file(&file);
+            } else {
+                digests.extend(read(&file)?);
+            }
         }
         Ok(digests)
     }

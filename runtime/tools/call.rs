@@ -151,7 +151,7 @@ impl Call {
         }))
     }
 
-    pub(super) fn below(&self, name: Arc<str>, skill: Option<Arc<Snapshot>>, grant: Grant, deadline: Instant) -> Self {
+    pub(crate) fn below(&self, name: Arc<str>, skill: Option<Arc<Snapshot>>, grant: Grant, deadline: Instant) -> Self {
         let meter = Meter::for_call(&self.0.meter, grant.limits());
         Self(Arc::new(Frame {
             name,

@@ -9,6 +9,9 @@ const MAX_DEPTH: usize = 100;
 /// A schema that refers to itself is followed this many times. Input below that is for the tool to check.
 const MAX_RECURSION: usize = 6;
 
+/// However simple a pattern is, it counts as this many parts.
+const PATTERN_NODES: usize = 100;
+
 /// About the memory of one compiled part.
 const NODE_BYTES: usize = 400;
 const MAX_MEMORY: usize = 32 << 20;
@@ -182,6 +185,7 @@ impl<'a> Unroller<'a> {
                         .collect::<Result<_>>()?
                 }
                 ("pattern", Value::String(pattern)) => {
+                    self.nodes += PATTERN_NODES;
                     self.add_pattern(pattern);
                     self.schema(value, depth + 1)?
                 }
