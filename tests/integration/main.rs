@@ -2,6 +2,7 @@
 
 mod composites;
 mod conformance;
+mod embedding;
 mod filesystem;
 mod frozen;
 mod https;
