@@ -166,7 +166,8 @@ impl History {
             log.trim().map_err(|error| Error::unwritable(&path, error))?;
         }
         let log::Heading { session, tool } = log.heading.clone();
-        Ok(PastCall { id: id.into(), time, session, tool, changes: net_changes(&log.steps), log })
+        let changes = net_changes(log.steps.iter().filter(|step| !reverse::was_only_begun(step)));
+        Ok(PastCall { id: id.into(), time, session, tool, changes, log })
     }
 }
 

@@ -97,6 +97,12 @@ fn void(log: &mut Log, index: usize) -> Result<(), Obstacle> {
     Ok(())
 }
 
+/// Whether a kill came between writing the step down and taking it.
+pub(super) fn was_only_begun(step: &Step) -> bool {
+    let is_untouched = |(folder, name)| stat_in(folder, name).is_ok_and(|found| is_as_before(step, found.as_ref()));
+    matches!(step.end, End::Unknown { .. }) && disk::open_parent(&step.path).is_ok_and(is_untouched)
+}
+
 /// Whether the step was never taken, as after a kill, or someone has taken it back.
 fn is_as_before(step: &Step, found: Option<&Stat>) -> bool {
     let state = found.map(State::of);

@@ -103,9 +103,9 @@ struct Presence {
 }
 
 /// A path that was made and removed again is no change.
-pub(super) fn net_changes(steps: &[Step]) -> Vec<FileChange> {
+pub(super) fn net_changes<'a>(steps: impl IntoIterator<Item = &'a Step>) -> Vec<FileChange> {
     let mut paths = BTreeMap::<String, Presence>::new();
-    for step in steps.iter().filter(|step| step.end != End::Void) {
+    for step in steps.into_iter().filter(|step| step.end != End::Void) {
         match &step.action {
             Action::Create => note(&mut paths, &step.path, false, true),
             Action::Write | Action::Attributes => note(&mut paths, &step.path, true, true),

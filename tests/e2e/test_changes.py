@@ -451,3 +451,17 @@ def test_an_undo_that_finds_no_room_can_be_tried_again(python_cell: Cell, data: 
         (disk.view / "filler").unlink()
         disk.run("undo")
         assert tree(disk.view) == before
+
+
+def test_a_removal_that_a_kill_forestalled_is_not_listed(python_cell: Cell, data: Path) -> None:
+    made = data / "made"
+    result = change(python_cell, "open('data/made', 'w').close()")
+    found = made.stat()
+    modified = divmod(found.st_mtime_ns, 10**9)
+    before = {"kind": "file", "mode": stat.S_IMODE(found.st_mode), "size": 0, "modified": modified}
+    action = {"remove": {"owner": [found.st_uid, found.st_gid], "target": None}}
+    with (python_cell.home / "store/changes" / result["id"]).open("a") as log:
+        print(json.dumps({"begin": {"action": action, "path": str(made), "before": before, "time": 0}}), file=log)
+    assert on_record(python_cell, result["id"]) == {"data/made": "created"}
+    python_cell.run("undo")
+    assert not made.exists()

@@ -196,3 +196,17 @@ def test_a_script_does_not_wait_for_its_own_lockf(python_cell: Cell) -> None:
         print([fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB) for file in files])
     """
     assert printed(python_cell, source) == ["[None, None]"]
+
+
+def test_the_mode_of_what_could_not_be_made_does_not_pass_to_the_next_file(python_cell: Cell) -> None:
+    source = """
+        import os
+        os.umask(0)
+        for make in (lambda path: os.mkdir(path, 0o777), lambda path: os.open(path, os.O_CREAT, 0o777)):
+            for number, path in enumerate(("missing/../a", "x" * 5000, "a\\0")):
+                try: make(path)
+                except (OSError, ValueError): open(f"file{number}", "w").close()
+                print(oct(os.stat(f"file{number}").st_mode & 0o777))
+                os.remove(f"file{number}")
+    """
+    assert script(python_cell, source, "--write", ".").stdout == "0o666\n" * 6

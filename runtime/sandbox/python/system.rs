@@ -56,8 +56,8 @@ impl Host for Cell {
         answer(path.and_then(|path| Ok(self.files.set_mode(&path, mode)?)))
     }
 
-    fn next_mode(&mut self, mode: u32) -> wasmtime::Result<()> {
-        self.posix()?.next_mode = Some(mode);
+    fn next_mode(&mut self, mode: Option<u32>) -> wasmtime::Result<()> {
+        self.posix()?.next_mode = mode;
         Ok(())
     }
 

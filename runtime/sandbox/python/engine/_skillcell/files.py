@@ -36,7 +36,11 @@ def _os_open(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = N
         flags |= os.O_RDONLY
     if flags & os.O_CREAT:
         system.next_mode(mode & 0o7777)
-    descriptor = posix.open(path, flags, mode, dir_fd=dir_fd)
+    try:
+        descriptor = posix.open(path, flags, mode, dir_fd=dir_fd)
+    except BaseException:
+        system.next_mode(None)
+        raise
     if flags & os.O_APPEND:
         table[descriptor] = Appending(descriptor, 0)
     elif flags & os.O_ACCMODE == os.O_RDWR:

@@ -90,7 +90,12 @@ def _chmod(
 def _mkdir(path: Any, mode: int = 0o777, *, dir_fd: int | None = None) -> None:
     path = paths.checked(path, dir_fd)
     system.next_mode(mode & 0o7777)
-    posix.mkdir(path, mode, dir_fd=dir_fd)
+    try:
+        posix.mkdir(path, mode, dir_fd=dir_fd)
+    except BaseException:
+        # It may have failed before the host took the mode, which the next file would then get.
+        system.next_mode(None)
+        raise
 
 
 def _umask(mask: int, /) -> int:
