@@ -111,7 +111,7 @@ pub use base::{
 pub use bundle::{Access, BundleFile, BundlePath, Metadata, Request, SkillFile, Snapshot};
 pub use catalog::{Origin, Skill, Skipped};
 pub use host::{Audience, Host, HostBuilder, Info, Listed, Listing, Prompt, Session};
-pub use inspect::{Finding, Inspection, Script};
+pub use inspect::{Finding, Inspection, Runs, Script, Verdict};
 #[cfg(feature = "install")]
 pub use install::{Change, InstallSource, Staged};
 pub use policy::{

@@ -10,6 +10,7 @@ mod mcp;
 mod peers;
 mod ranking;
 mod servers;
+mod shell;
 #[path = "../stock/mod.rs"]
 mod stock;
 
@@ -17,7 +18,7 @@ use bench::Bench;
 
 type Group = (&'static str, fn(&mut Bench));
 
-const GROUPS: [Group; 13] = [
+const GROUPS: [Group; 14] = [
     ("cell", cells::fresh_cell),
     ("files", cells::files),
     ("writes", cells::writes),
@@ -28,6 +29,7 @@ const GROUPS: [Group; 13] = [
     ("list", peers::list),
     ("mcp", peers::mcp),
     ("python", peers::python),
+    ("shell", shell::command_lines),
     ("gateway", peers::gateway),
     ("ranking", ranking::run),
     ("features", features::run),

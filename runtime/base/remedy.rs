@@ -19,6 +19,10 @@ pub enum Remedy {
     AllowCommands {
         skill: String,
     },
+    /// Let a skill use the machine's own programs, confined.
+    AllowNative {
+        skill: String,
+    },
     /// Review a skill and write its rule.
     Approve {
         skill: String,
@@ -116,6 +120,7 @@ impl Remedy {
                 format!("skillcell allow {skill} {} {}{commands}", permission.flag(), shell_word(value))
             }
             Self::AllowCommands { skill } => format!("skillcell allow {skill} --commands"),
+            Self::AllowNative { skill } => format!("skillcell allow {skill} --native"),
             Self::Approve { skill } => format!("skillcell allow {skill}"),
             Self::Reveal { skill } => format!("skillcell allow {skill} --reveal"),
             Self::PinWheels { skill } => format!("skillcell allow {skill} --wheels"),

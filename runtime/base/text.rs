@@ -190,3 +190,8 @@ fn is_needed(before: &str, c: char, next: Option<char>) -> bool {
         _ => false,
     }
 }
+
+/// As much of a script's name for a program or a package as can stand among our own words.
+pub(crate) fn plain_name(name: &str) -> String {
+    name.chars().take_while(|c| c.is_alphanumeric() || "._-+/".contains(*c)).take(80).collect()
+}

@@ -37,7 +37,7 @@ impl Program {
         let policy = Policy::default().read(top.join("in")).write(top.join("out"));
         let builder = Host::builder().home(Home::at(top.join("home")).unwrap()).working_directory(&top);
         let call = builder.policy(policy).build().unwrap().call_for_tests();
-        Self { files: Files::new(&call, None, Vec::new()), call, top, _temp: temp }
+        Self { files: Files::new(&call, None, Vec::new(), None), call, top, _temp: temp }
     }
 
     fn path(&self, relative: &str) -> GuestPath {

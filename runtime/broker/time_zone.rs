@@ -1,6 +1,9 @@
 //! The user's time zone, found as the C library finds it. Every cell may know it: "today" depends on it.
 
-use std::{io::Read, path::Path};
+use std::{
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -16,9 +19,18 @@ impl TimeZone {
     pub fn of_user() -> Option<Self> {
         let Ok(setting) = std::env::var("TZ") else { return rules("/etc/localtime".as_ref()) };
         let name = Some(setting.trim_start_matches(':')).filter(|name| !name.is_empty())?;
-        let database = std::env::var_os("TZDIR").unwrap_or_else(|| "/usr/share/zoneinfo".into());
-        rules(&Path::new(&database).join(name)).or_else(|| Some(Self::Named(name.into())))
+        rules(&database().join(name)).or_else(|| Some(Self::Named(name.into())))
     }
+
+    /// From the machine's database, by a name that a cell gives.
+    pub fn named(name: &str) -> Option<Self> {
+        let is_plain = |part: &str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || "_+-".contains(c));
+        name.split('/').all(is_plain).then(|| rules(&database().join(name)))?
+    }
+}
+
+fn database() -> PathBuf {
+    std::env::var_os("TZDIR").map_or("/usr/share/zoneinfo".into(), PathBuf::from)
 }
 
 fn rules(file: &Path) -> Option<TimeZone> {

@@ -31,6 +31,9 @@ pub(super) struct Allow {
     /// Give the agent's own shell, which no sandbox holds, a verified copy of the skill
     #[arg(long, conflicts_with = "by_path")]
     reveal: bool,
+    /// Hints name it, so it gets a better answer than an unknown flag would
+    #[arg(long, hide = true)]
+    native: bool,
     /// Download and pin the pure-Python wheels that its scripts declare
     #[arg(long)]
     wheels: bool,
@@ -42,6 +45,13 @@ pub(super) struct Allow {
 impl Allow {
     pub fn run(self, common: &Common) -> Result<u8> {
         let Some(skill) = &self.skill else { return trusting::trust_project(common, true) };
+        if self.native {
+            let hint =
+                "--wheels adds pure-Python packages; --reveal leaves the rest to the agent's own shell, unsandboxed";
+            return Err(
+                Error::invalid(Cause::Usage, "this version has no cell for the machine's own programs").hint(hint)
+            );
+        }
         if let Some(file) = common.policy.as_ref().filter(|file| !file.exists()) {
             embedded::put(file, b"")?;
         }

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
-    ExecOutcome, Result,
+    Cause, Error, ExecOutcome,
     cli::{
         allow, changes, common::Common, conformance, connect, exec, gateway, install, log, output, reading, revoke,
         run, serve, setup, tools, trusting, workflow, writing,
@@ -34,9 +34,9 @@ macro_rules! commands {
         }
 
         impl Command {
-            fn run(self, common: &Common) -> Result<u8> {
+            fn run(self, common: &Common) -> anyhow::Result<u8> {
                 match self {
-                    $(Self::$name(arguments) => arguments.run(common),)*
+                    $(Self::$name(arguments) => Ok(arguments.run(common)?),)*
                 }
             }
         }
@@ -56,7 +56,7 @@ commands! {
     Prompt(reading::Prompt) = "prompt '/doc-outline README.md'",
     /// Call a tool in a fresh sandbox
     Call(tools::Call) = "call doc-outline__outline '{\"path\":\"README.md\"}' --read .",
-    /// Run a skill's Python script or plain component in a fresh sandbox
+    /// Run a skill's script or plain component, or a command line, in a fresh sandbox
     Exec(exec::Exec) = "exec some-skill scripts/report.py --read . --write out -- data.csv --out out/report.md",
     /// Find the skills and tools that fit a request
     Search(tools::Search) = "search 'broken links in the docs'",
@@ -116,7 +116,7 @@ struct Completions {
 }
 
 impl Completions {
-    fn run(self, _: &Common) -> Result<u8> {
+    fn run(self, _: &Common) -> crate::Result<u8> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "skillcell", &mut script);
         output::data(&String::from_utf8_lossy(&script))
@@ -175,12 +175,22 @@ pub fn main() -> ExitCode {
     if common.verbose || !matches!(command, Command::Conformance(_)) {
         output::start_logging(common.verbose);
     }
-    ExitCode::from(command.run(&common).unwrap_or_else(|error| {
+    ExitCode::from(command.run(&common).unwrap_or_else(|failure| {
+        let error = with_context(failure);
         if common.json {
             let _ = output::json(&serde_json::json!({"error": error}));
         }
         output::error(&error)
     }))
+}
+
+/// The library's error, with what the command was doing in front of its message.
+fn with_context(failure: anyhow::Error) -> Error {
+    let message = format!("{failure:#}");
+    match failure.downcast::<Error>() {
+        Ok(error) => Error { message, ..error },
+        Err(_) => Error::invalid(Cause::Usage, message),
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@ use std::{
     io::{self, IsTerminal},
 };
 
+use rustix::fs::FileType;
 use serde::Serialize;
 
 use crate::{
@@ -18,9 +19,12 @@ use crate::{
 pub(super) struct Exec {
     /// A name, or a path if it holds a `/`
     skill: String,
-    /// A Python script or a wasi:cli component, by its path in the bundle
+    /// A Python or shell script or a wasi:cli component, by its path in the bundle
     #[arg(group = "program")]
     file: Option<String>,
+    /// Run a command line in the sandbox's shell, as `bash -c` does
+    #[arg(long, group = "program", value_name = "LINE", allow_hyphen_values = true)]
+    command: Option<String>,
     /// Run a module of the bundle's, as `python -m` does
     #[arg(long, short, group = "program", value_name = "NAME")]
     module: Option<String>,
@@ -48,10 +52,13 @@ impl Exec {
 
     fn outcome(self, common: &Common) -> Result<ExecOutcome> {
         let (host, skill) = common.host_with(&self.skill)?;
-        let program = self.module.map(ExecProgram::Module).or(self.code.map(ExecProgram::Code));
+        let python = self.module.map(ExecProgram::Module).or(self.code.map(ExecProgram::Code));
+        let program = python.or(self.command.map(ExecProgram::Command));
         let mut exec = crate::Exec::new(skill, program.unwrap_or(ExecProgram::File(self.file.unwrap_or_default())))
             .args(self.args);
         (exec.cwd, exec.stdin) = (self.cwd, ExecInput::Stream(Box::new(io::stdin())));
+        exec.stdin_is_device =
+            rustix::fs::fstat(io::stdin()).is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode).is_char_device());
         if !common.json {
             exec.output =
                 ExecOutput::Stream { stdout: output::guarded(io::stdout()), stderr: output::guarded(io::stderr()) };

@@ -38,6 +38,8 @@ impl Setup {
                 host.set_up_python(self.force, show)?;
                 output::stage("Compiling the engine for this machine");
                 block_on(&host, host.prepare_python())??;
+                output::stage("Compiling the shell that scripts may start");
+                block_on(&host, host.prepare_shell())??;
                 "python"
             }
             Part::Embeddings => {

@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
+use anyhow::{Context, Result};
 use serde_json::json;
 
 use crate::{
-    Cause, Error, Result, ToolGlob, WorkflowMode, WorkflowStep,
+    Cause, Error, ToolGlob, WorkflowMode, WorkflowStep,
     cli::{common::Common, output},
 };
 
@@ -74,19 +75,21 @@ impl Workflow {
             Act::Enable { name } => switch(&name, true)?,
             Act::Disable { name } => switch(&name, false)?,
             Act::Remove { name } => host.edit_workflows(|all| place(all, &name).map(|at| drop(all.remove(at))))?,
-            Act::Add(add) => host.edit_workflows(|all| {
+            Act::Add(add) => {
                 let new = add.workflow()?;
-                let exists = Error::invalid(Cause::Workflow, format!("there is a workflow `{}` already", new.name))
-                    .hint("remove it first, or give another name");
-                if place(all, &new.name).is_ok() {
-                    return Err(exists);
-                }
-                all.push(new);
-                Ok(())
-            })?,
+                host.edit_workflows(|all| {
+                    let exists = Error::invalid(Cause::Workflow, format!("there is a workflow `{}` already", new.name))
+                        .hint("remove it first, or give another name");
+                    if place(all, &new.name).is_ok() {
+                        return Err(exists);
+                    }
+                    all.push(new);
+                    Ok(())
+                })?
+            }
         }
         let all = host.workflows();
-        output::either(common.json, &json!({"workflows": all}), || all.iter().map(describe).collect())
+        Ok(output::either(common.json, &json!({"workflows": all}), || all.iter().map(describe).collect())?)
     }
 }
 
@@ -96,7 +99,7 @@ impl Add {
             (Some(template), _) => crate::Workflow::template(template)?,
             (_, Some(file)) => {
                 crate::Workflow::parse(&std::fs::read(file).map_err(|error| Error::unreadable(file, error))?)
-                    .map_err(|error| error.at(file.display()))?
+                    .with_context(|| file.display().to_string())?
             }
             _ => crate::Workflow {
                 name: String::new(),

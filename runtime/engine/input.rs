@@ -8,7 +8,7 @@ use std::{
 use bytes::Bytes;
 use tokio::sync::{Mutex, mpsc};
 
-use crate::{Call, Error, Result, tools::gate};
+use crate::{Call, Error, Result, engine::channel::to_take, tools::gate};
 
 const CHUNK: usize = 64 << 10;
 
@@ -28,7 +28,10 @@ impl Default for ExecInput {
 /// By default, it is empty.
 #[derive(Clone, Default)]
 pub(crate) struct Input {
+    /// None if there is none, as when it is `/dev/null`.
     state: Option<Arc<Mutex<State>>>,
+    /// As a terminal is.
+    is_device: bool,
 }
 
 #[derive(Default)]
@@ -44,14 +47,24 @@ struct State {
 impl From<ExecInput> for Input {
     fn from(input: ExecInput) -> Self {
         let state = match input {
+            ExecInput::Bytes(bytes) if bytes.is_empty() => return Self::default(),
             ExecInput::Bytes(bytes) => State { ready: bytes.into(), ..State::default() },
             ExecInput::Stream(reader) => State { unstarted: Some(reader), ..State::default() },
         };
-        Self { state: Some(Arc::new(Mutex::new(state))) }
+        Self { state: Some(Arc::new(Mutex::new(state))), is_device: false }
     }
 }
 
 impl Input {
+    pub fn marked_as_device(self, is_device: bool) -> Self {
+        Self { is_device, ..self }
+    }
+
+    /// Nothing has been piped in, so a program such as `rg` looks to its folder.
+    pub(super) fn is_device(&self) -> bool {
+        self.state.is_none() || self.is_device
+    }
+
     /// Wait until there is something to read, or the end.
     pub async fn ready(&self) {
         let Some(state) = &self.state else { return };
@@ -62,12 +75,12 @@ impl Input {
         }
     }
 
-    /// None at the end, and no bytes if none are ready.
-    pub fn read(&self, call: &Call, most: usize) -> Result<Option<Bytes>> {
-        let Some(state) = &self.state else { return Ok(None) };
-        let Ok(mut state) = state.try_lock() else { return Ok(Some(Bytes::new())) };
+    /// None if nothing has come yet, and no bytes at the end.
+    pub(super) fn read(&self, call: &Call, most: usize, until: Option<u8>) -> Result<Option<Bytes>> {
+        let Some(state) = &self.state else { return Ok(Some(Bytes::new())) };
+        let Ok(mut state) = state.try_lock() else { return Ok(None) };
         match state.awaited().map(mpsc::Receiver::try_recv) {
-            Some(Err(mpsc::error::TryRecvError::Empty)) => return Ok(Some(Bytes::new())),
+            Some(Err(mpsc::error::TryRecvError::Empty)) => return Ok(None),
             Some(next) => state.arrived(next.ok()),
             None => {}
         }
@@ -76,8 +89,8 @@ impl Input {
             return Err(Error::unreadable("standard input".as_ref(), error));
         }
         gate::check_size(state.total, call.grant().limits().input)?;
-        let count = most.min(state.ready.len());
-        Ok((!state.ready.is_empty()).then(|| state.ready.split_to(count)))
+        let count = to_take(&state.ready, most, until);
+        Ok(Some(state.ready.split_to(count)))
     }
 }
 

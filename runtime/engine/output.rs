@@ -7,13 +7,16 @@ use std::{
 
 use bytes::Bytes;
 use parking_lot::Mutex;
+use rustix::io::Errno;
 use tokio::sync::Notify;
 
-use crate::{Call, Cause, Error, Result, tools::Quantity};
+use crate::{Call, Error, Result, broker::files::FileResult, engine::channel::overran, tools::Quantity};
 
 const CHUNK: usize = 64 << 10;
 /// A program waits while this many bytes of its output are still unwritten.
 const BACKLOG: usize = 256 << 10;
+/// Each of a call's programs may have been told of room at the same time.
+const MAX_BACKLOG: usize = BACKLOG + 64 * CHUNK;
 
 /// Where a program's output goes.
 #[derive(Default)]
@@ -29,13 +32,6 @@ pub enum ExecOutput {
 pub(crate) enum Stream {
     Stdout,
     Stderr,
-}
-
-pub(crate) enum OutputError {
-    /// Its reader has gone, or it could not be written.
-    Closed,
-    /// It ends the call.
-    Fatal(Error),
 }
 
 /// By default, it captures.
@@ -79,11 +75,11 @@ impl Output {
         Self { pipes: Arc::new(Pipes { state: Mutex::new(state), written: Notify::new() }) }
     }
 
-    /// How many bytes the next write may have.
-    pub fn room(&self, stream: Stream) -> Result<usize, OutputError> {
+    /// How many bytes the next write may have. After any failure, it is as if the reader had gone.
+    pub(super) fn room(&self, stream: Stream) -> FileResult<usize> {
         let state = self.pipes.state.lock();
         match state.failures[stream as usize] {
-            Some(_) => Err(OutputError::Closed),
+            Some(_) => Err(Errno::PIPE.into()),
             None => Ok(if state.backlog > BACKLOG { 0 } else { CHUNK }),
         }
     }
@@ -92,27 +88,25 @@ impl Output {
         self.wait_for_backlog(BACKLOG).await;
     }
 
-    pub fn write(&self, call: &Call, stream: Stream, bytes: Bytes) -> Result<(), OutputError> {
+    pub(super) fn write(&self, call: &Call, stream: Stream, bytes: Bytes) -> FileResult<()> {
         let mut state = self.pipes.state.lock();
         let for_file = state.for_file && stream == Stream::Stdout;
         if !state.streaming || for_file {
             let quantity = if for_file { Quantity::Written } else { Quantity::Output };
-            call.spend(quantity, bytes.len() as u64).map_err(OutputError::Fatal)?;
+            call.spend(quantity, bytes.len() as u64)?;
             state.captured[stream as usize].extend_from_slice(&bytes);
             return Ok(());
         }
-        if state.backlog > BACKLOG + 2 * CHUNK || bytes.len() > CHUNK {
-            let message = format!("`{}` crashed: it wrote more than `check-write` allowed", call.name());
-            return Err(OutputError::Fatal(Error::failed(Cause::Tool, message)));
+        if state.backlog > MAX_BACKLOG || bytes.len() > CHUNK {
+            return Err(overran(call).into());
         }
         if let Some(writers) = state.unstarted.take() {
             let started = self.start_writing(writers);
-            state.queue =
-                Some(started.map_err(|error| OutputError::Fatal(Error::unwritable("its output".as_ref(), error)))?);
+            state.queue = Some(started.map_err(|error| Error::unwritable("its output".as_ref(), error))?);
         }
         let count = bytes.len();
         if count > 0 {
-            state.queue.as_ref().and_then(|queue| queue.send((stream, bytes)).ok()).ok_or(OutputError::Closed)?;
+            state.queue.as_ref().and_then(|queue| queue.send((stream, bytes)).ok()).ok_or(Errno::PIPE)?;
         }
         state.backlog += count;
         Ok(())

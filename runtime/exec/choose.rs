@@ -1,68 +1,106 @@
-//! Which engine runs a program, and whose program it is.
+//! What a request runs first, and whose program that is.
 
-use std::{path::Path, sync::Arc};
+use std::path::Path;
 
 use crate::{
-    Cause, Error, ExecProgram, Remedy, Result, Snapshot,
-    engine::Engine,
-    inspect::scripts::{self, Language},
-    sandbox::{
-        Command, Sandbox,
-        python::{Packages, PythonMain, PythonProgram},
+    Cause, Error, ExecProgram, Remedy, Result,
+    base::disk,
+    exec::{
+        Engines, one_call,
+        runnable::{Kind, Runnable},
     },
+    inspect::scripts::{self, Language},
+    sandbox::python::PythonMain,
+    terms::programs::Provider,
 };
 
-/// The engines as one skill has them.
-pub(crate) struct Engines<'a> {
-    pub sandbox: &'a Arc<Sandbox>,
-    pub skill: &'a Arc<Snapshot>,
-    pub packages: Packages<'a>,
-    /// The user's home folder.
-    pub user: Option<&'a Path>,
-}
-
-impl Engines<'_> {
-    /// The program, loaded and compiled.
-    pub async fn choose(&self, program: ExecProgram) -> Result<Box<dyn Engine>> {
-        let main = match program {
-            ExecProgram::Module(name) => PythonMain::Module(name),
-            ExecProgram::Code(source) => PythonMain::Code(source),
-            ExecProgram::File(file) => {
-                let (path, found) = self.skill.find(&file)?;
-                match scripts::language(path, found.bytes()) {
-                    Some(Language::Python) => PythonMain::File(format!("/skill/{path}")),
-                    Some(Language::Component) => {
-                        return Ok(Box::new(Command::load(self.sandbox, self.skill, path).await?));
-                    }
-                    Some(Language::Other(name)) => {
-                        return Err(self.not_runnable(path, &format!("a cell has no {name}")));
-                    }
-                    None => return Err(self.not_runnable(path, "it is neither Python nor a component")),
-                }
-            }
-        };
-        self.sandbox.python_interpreter().await?;
-        let (site, home) = (self.packages.site()?, self.user.map(Into::into));
-        Ok(Box::new(PythonProgram { sandbox: self.sandbox.clone(), main, site, home }))
-    }
-
-    fn not_runnable(&self, path: &str, why: &str) -> Error {
-        Error::invalid(
-            Cause::NotRunnable,
-            format!("{path} cannot run: {why}, and skillcell runs nothing outside a cell"),
-        )
-        .remedy(Remedy::Reveal { skill: self.skill.name().to_string() }, |how| {
-            format!("after review, {how} gives the agent's own shell a verified copy")
+impl Engines {
+    pub(super) fn first(&self, program: ExecProgram, args: Vec<String>, cwd: &Path) -> Result<Runnable> {
+        Ok(match program {
+            ExecProgram::File(file) => self.bundled(&file, args)?,
+            ExecProgram::Module(name) => Runnable::python(PythonMain::Module(name), args),
+            ExecProgram::Code(source) => Runnable::python(PythonMain::Code(source), args),
+            // No shell reads such a line, so none can read more into it than we did.
+            ExecProgram::Command(line) => self.own_call(&line, cwd).unwrap_or_else(|| Runnable {
+                kind: Kind::Shell { provider: Provider::Bash, name: "bash".into() },
+                args: ["-c", "--", &line, "bash"].into_iter().map(String::from).chain(args).collect(),
+            }),
         })
     }
 
     /// Whether the program is the bundle's, and not something that the caller wrote or chose from Python's library.
     pub fn is_skills_own(&self, program: &ExecProgram, cwd: &Path) -> bool {
-        let module = match program {
-            ExecProgram::File(_) => return true,
-            ExecProgram::Code(_) => return false,
-            ExecProgram::Module(name) => name,
+        match program {
+            ExecProgram::File(_) => true,
+            ExecProgram::Module(name) => self.is_own_module(name, cwd),
+            ExecProgram::Code(_) => false,
+            ExecProgram::Command(line) => self.own_call(line, cwd).is_some(),
+        }
+    }
+
+    fn bundled(&self, file: &str, args: Vec<String>) -> Result<Runnable> {
+        let (path, found) = self.skill.find(file)?;
+        let in_cell = format!("/skill/{path}");
+        let lacking = match scripts::language(path, found.bytes()) {
+            Some(Language::Python) => return Ok(Runnable::python(PythonMain::File(in_cell), args)),
+            Some(Language::Component) => return Ok(Runnable { kind: Kind::Component(path.to_string()), args }),
+            Some(Language::Shell) => match Runnable::script(&in_cell, found.bytes(), &args) {
+                Ok(script) => return Ok(script),
+                Err(interpreter) => crate::text::plain_name(&interpreter),
+            },
+            Some(Language::Other { name, .. }) => name.into(),
+            None => {
+                let message = format!("{path} cannot run: it is no Python, shell script or component");
+                return Err(Error::invalid(Cause::NotRunnable, message));
+            }
         };
+        let skill = self.skill.name().to_string();
+        let reveal = Remedy::Reveal { skill: skill.clone() };
+        Err(Error::invalid(Cause::NotRunnable, format!("{path} cannot run: a cell has no {lacking}")).remedy(
+            Remedy::AllowNative { skill },
+            |how| {
+                format!(
+                    "the machine's own needs {how}; after review, {reveal} gives the agent's own shell a verified copy"
+                )
+            },
+        ))
+    }
+
+    /// A command line that is just one call of a bundled script is that script.
+    fn own_call(&self, line: &str, cwd: &Path) -> Option<Runnable> {
+        let mut args = one_call::words(line)?;
+        let name = args.remove(0);
+        let bundled = |path: &str| {
+            let path = disk::tidy(&cwd.join(path)).strip_prefix("/skill").ok()?.to_str()?.to_owned();
+            let bytes = self.skill.file(&path)?.bytes();
+            Some((scripts::language(&path, bytes)?, path, bytes))
+        };
+        // A script gets the path that was checked: the caller's spelling of it could steer what it does with `$0`.
+        let in_cell = |path: &str| format!("/skill/{path}");
+        if name.contains('/') {
+            return match bundled(&name)? {
+                (Language::Component, path, _) => Some(Runnable { kind: Kind::Component(path), args }),
+                (_, path, bytes) if bytes.starts_with(b"#!") => Runnable::script(&in_cell(&path), bytes, &args).ok(),
+                _ => None,
+            };
+        }
+        let mut runnable = Runnable::built_in(&name, args)?;
+        let (script, wanted) = match &mut runnable.kind {
+            Kind::Python { main: PythonMain::Module(module), .. } => {
+                return self.is_own_module(module, cwd).then_some(runnable);
+            }
+            Kind::Python { main: PythonMain::File(path), .. } => (path, Language::Python),
+            Kind::Shell { name, .. } if name == "bash" || name == "sh" => {
+                (runnable.args.first_mut().filter(|path| !path.starts_with(['-', '+']))?, Language::Shell)
+            }
+            _ => return None,
+        };
+        let (_, path, _) = bundled(script).filter(|(language, ..)| *language == wanted)?;
+        *script = in_cell(&path);
+        Some(runnable)
+    }
+
+    fn is_own_module(&self, module: &str, cwd: &Path) -> bool {
         // The library wins over some of the bundle's folders, and `timeit` or `pdb` would run any code.
         let package = module.split('.').next().unwrap_or_default();
         if self.packages.modules().is_none_or(|library| library.iter().any(|name| name == package)) {

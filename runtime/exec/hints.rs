@@ -2,7 +2,11 @@
 
 use std::path::Path;
 
-use crate::{Grant, Snapshot};
+use crate::{Exec, ExecProgram, Grant, Snapshot};
+
+const MAX_PATHS: usize = 3;
+const MAX_PATH_BYTES: usize = 512;
+const MAX_WORDS: usize = 1000;
 
 /// A missing variable or a lower limit causes no refusal, so a failure has to name the rule that did not hold.
 pub(super) fn rule_withheld(skill: &Snapshot, own: &Grant, used: &Grant) -> Option<String> {
@@ -20,16 +24,60 @@ pub(super) fn rule_withheld(skill: &Snapshot, own: &Grant, used: &Grant) -> Opti
     })
 }
 
-pub(super) fn bundle_only_arguments(skill: &Snapshot, args: &[String], cwd: &Path) -> Vec<String> {
-    let paths =
-        args.iter().map(|arg| arg.rsplit('=').next().unwrap_or(arg).trim_start_matches("./").trim_end_matches('/'));
-    let in_bundle =
-        |path: &&str| !path.is_empty() && (skill.file(path).is_some() || skill.below(path).next().is_some());
-    let only_there = paths.filter(in_bundle).filter(|path| !cwd.starts_with("/skill") && !cwd.join(path).exists());
-    only_there
-        .take(3)
-        .map(|path| {
-            format!("`{path}` is in the skill, not the working directory: pass /skill/{path}, or run with cwd /skill")
-        })
-        .collect()
+pub(super) fn about_request(skill: &Snapshot, exec: &Exec, cwd: &Path) -> Vec<String> {
+    let mut words: Vec<&str> = exec.args.iter().map(|arg| arg.rsplit('=').next().unwrap_or(arg)).collect();
+    if let ExecProgram::Command(line) = &exec.program {
+        let pieces = line.split(|c: char| c.is_whitespace() || "'\"`;&|<>()=".contains(c));
+        // A bare word is most likely a command or a pattern.
+        words.extend(pieces.filter(|word| word.contains(['/', '.'])));
+    }
+    words.retain(|word| word.len() < MAX_PATH_BYTES);
+    words.truncate(MAX_WORDS);
+    let mut hints = Vec::new();
+    for hint in words.iter().filter_map(|word| only_in_bundle(skill, word, cwd).or_else(|| elsewhere(skill, word))) {
+        if hints.len() < MAX_PATHS && !hints.contains(&hint) {
+            hints.push(hint);
+        }
+    }
+    if let ExecProgram::File(file) = &exec.program {
+        words.push(file);
+    }
+    hints.extend(words.iter().find_map(|word| saved_on_windows(skill, word)));
+    hints
+}
+
+fn is_in_bundle(skill: &Snapshot, path: &str) -> bool {
+    !path.is_empty() && (skill.file(path).is_some() || skill.below(path).next().is_some())
+}
+
+fn only_in_bundle(skill: &Snapshot, word: &str, cwd: &Path) -> Option<String> {
+    let path = word.trim_start_matches("./").trim_end_matches('/');
+    (is_in_bundle(skill, path) && !cwd.starts_with("/skill") && !cwd.join(path).exists()).then(|| {
+        format!("`{path}` is in the skill, not the working directory: pass /skill/{path}, or run with cwd /skill")
+    })
+}
+
+/// Instructions often name the place where some agent keeps the skill, such as `~/.claude/skills/NAME/scripts/x.py`.
+fn elsewhere(skill: &Snapshot, word: &str) -> Option<String> {
+    let (before, after) =
+        word.split_once("skills/").or_else(|| word.split_once("_ROOT}/")).or(word.split_once("_DIR}/"))?;
+    let after = after.trim_end_matches('/');
+    let mut tails = std::iter::once(after).chain(after.match_indices('/').map(|(at, _)| &after[at + 1..]));
+    let path = match tails.find(|tail| is_in_bundle(skill, tail)) {
+        Some(tail) => format!("/skill/{tail}"),
+        None if after.rsplit('/').next() == Some(skill.name()) => "/skill".into(),
+        None => return None,
+    };
+    (!before.starts_with("/skill/")).then(|| format!("in the sandbox the skill is at /skill, so use {path}"))
+}
+
+fn saved_on_windows(skill: &Snapshot, word: &str) -> Option<String> {
+    let path = word.trim_start_matches("/skill/").trim_start_matches("./");
+    let bytes = skill.file(path).filter(|_| path.ends_with(".sh"))?.bytes();
+    let first_line = bytes.split(|byte| *byte == b'\n').next()?;
+    (first_line.ends_with(b"\r")
+        || std::str::from_utf8(first_line).ok().is_none_or(|line| line.starts_with('\u{FEFF}')))
+    .then(|| {
+        format!("{path} was saved for Windows, and bash cannot read that: save it as plain UTF-8 with LF line ends")
+    })
 }

@@ -1,10 +1,14 @@
-//! Running a skill's script or plain component: choosing an engine, passing the gate, and collecting what it left.
+//! Running a skill's script, a plain component or a command line: choosing an engine, passing the gate, and collecting what it left.
 
 mod choose;
+mod engines;
 mod hints;
+mod one_call;
+mod python_flags;
 mod request;
 mod run;
+mod runnable;
 
-pub(crate) use choose::Engines;
+pub(crate) use engines::Engines;
 pub use request::{Exec, ExecOutcome, ExecProgram};
 pub(crate) use run::Runner;

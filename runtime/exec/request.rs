@@ -2,13 +2,16 @@ use crate::{CallOptions, Changes, Denial, Error, ExecInput, ExecOutput};
 
 /// What `exec` runs.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum ExecProgram {
-    /// A Python script or a `wasi:cli/run` component, by its path in the bundle.
+    /// A Python or shell script or a `wasi:cli/run` component, by its path in the bundle.
     File(String),
     /// A Python module, as with `python -m`.
     Module(String),
     /// Python source, as with `python -c`.
     Code(String),
+    /// A command line, as with `bash -c`. The arguments are its `$1`, `$2` and so on.
+    Command(String),
 }
 
 /// One run of a program of a skill's.
@@ -26,6 +29,7 @@ pub struct Exec {
     /// The program writes its output at once, as it does to a terminal.
     pub unbuffered: bool,
     pub options: CallOptions,
+    pub(crate) stdin_is_device: bool,
 }
 
 impl Exec {
@@ -40,12 +44,18 @@ impl Exec {
             stdout_to: None,
             unbuffered: false,
             options: CallOptions::default(),
+            stdin_is_device: false,
         }
     }
 
     /// A script or component, by its path in the bundle.
     pub fn file(skill: impl Into<String>, file: impl Into<String>) -> Self {
         Self::new(skill, ExecProgram::File(file.into()))
+    }
+
+    /// A command line for the sandbox's shell.
+    pub fn command(skill: impl Into<String>, line: impl Into<String>) -> Self {
+        Self::new(skill, ExecProgram::Command(line.into()))
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item: Into<String>>) -> Self {

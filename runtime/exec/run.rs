@@ -1,11 +1,11 @@
-use std::{path::Path, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use crate::{
     Call, Cause, Error, Exec, ExecInput, ExecOutcome, ExecProgram, Grant, Outcome, Result, ToolDefinition,
-    broker::files::Files,
-    engine::{Engine, Launch, Output, Stream},
-    exec::{Engines, hints},
-    terms::full_name,
+    broker::{files::Files, time_zone::TimeZone},
+    engine::{Channels, Family, Input, Launch, Loaded, Output, Stream},
+    exec::{Engines, hints, runnable::Kind},
+    terms::{full_name, programs},
     tools::gate::{self, Job},
 };
 
@@ -15,8 +15,9 @@ const LAST_OUTPUT: Duration = Duration::from_millis(200);
 /// All that one run needs from the host.
 pub(crate) struct Runner<'a> {
     pub caller: Call,
-    pub engines: Engines<'a>,
     pub cwd: &'a Path,
+    /// The user's home folder.
+    pub user: Option<&'a Path>,
     /// What the skill's own code may do.
     pub skills_grant: Grant,
     /// What this program may do.
@@ -29,26 +30,20 @@ enum Failure {
     Stopped(Error),
 }
 
-/// The compiler cannot show that the gate's future is `Send` when it is handed a bare trait object.
-struct Chosen {
-    engine: Box<dyn Engine>,
-}
-
 impl Runner<'_> {
-    pub async fn run(self, exec: Exec) -> ExecOutcome {
-        let skill = self.engines.skill;
-        let mut hints = hints::bundle_only_arguments(skill, &exec.args, self.cwd);
-        hints.extend(hints::rule_withheld(skill, &self.skills_grant, &self.grant));
+    pub async fn run(self, engines: Engines, exec: Exec) -> ExecOutcome {
+        let mut hints = hints::about_request(&engines.skill, &exec, self.cwd);
+        hints.extend(hints::rule_withheld(&engines.skill, &self.skills_grant, &self.grant));
         let (input_size, output) = (input_size(&exec), Output::new(exec.output, exec.stdout_to.is_some()));
         let launch = Launch {
             args: exec.args,
-            env: Vec::new(),
             cwd: Some(self.cwd.to_string_lossy().into()),
-            input: exec.stdin.into(),
-            output: output.clone(),
+            channels: Channels::standard(Input::from(exec.stdin).marked_as_device(exec.stdin_is_device), &output),
             unbuffered: exec.unbuffered,
+            ..Launch::default()
         };
-        let ended = self.pass_gate(exec.program, input_size, launch, exec.stdout_to.as_deref()).await;
+        let saving = exec.stdout_to.as_deref().map(|path| (path, output.clone()));
+        let ended = self.pass_gate(engines, exec.program, input_size, launch, saving).await;
         let (exit_code, error) = match finish_output(&output, ended).await {
             Ok(()) => (0, None),
             Err(Failure::Exited(code)) => (code, None),
@@ -66,44 +61,78 @@ impl Runner<'_> {
 
     async fn pass_gate(
         &self,
+        engines: Engines,
         program: ExecProgram,
         input_size: usize,
         launch: Launch,
-        stdout_to: Option<&str>,
+        saving: Option<(&str, Output)>,
     ) -> Result<(), Failure> {
-        let skill = self.engines.skill;
-        let name = full_name(skill.name(), "exec");
-        let job =
-            Job { event: "exec", name: name.as_str().into(), skill: Some(skill.clone()), grant: self.grant.clone() };
+        let name = full_name(engines.skill.name(), "exec");
+        let skill = Some(engines.skill.clone());
+        let job = Job { event: "exec", name: name.as_str().into(), skill, grant: self.grant.clone() };
         let admit = async {
             gate::permit(&self.caller, ToolDefinition::default().facts(&name, false))?;
             gate::check_size(input_size, self.grant.limits().input)?;
-            Ok(Chosen { engine: self.engines.choose(program).await? })
+            self.load_first(engines, program, launch).await
         };
         let mut exit_code = None;
-        let passed = gate::pass(&self.caller, job, admit, async |call, Chosen { engine }| {
-            match run_and_save(call, &*engine, launch, stdout_to).await? {
+        let passed =
+            gate::pass(&self.caller, job, admit, async |call, first| match first.run_and_save(call, saving).await? {
                 0 => Ok(()),
                 code => {
                     exit_code = Some(code);
                     Err(Error::failed(Cause::ExitCode, "the program failed"))
                 }
-            }
-        });
+            });
         passed.await.map_err(|error| exit_code.map_or(Failure::Stopped(error), Failure::Exited))
+    }
+
+    async fn load_first(&self, engines: Engines, program: ExecProgram, mut launch: Launch) -> Result<First> {
+        let runnable = engines.first(program, std::mem::take(&mut launch.args), self.cwd)?;
+        if !matches!(runnable.kind, Kind::Component(_)) {
+            launch.env.extend(self.user.map(|home| ("HOME".into(), home.to_string_lossy().into())));
+        }
+        if matches!(runnable.kind, Kind::Shell { .. }) {
+            launch.env.extend(shell_variables());
+            // Compiling is not the call's own time.
+            engines.sandbox.prepare_shell().await?;
+        }
+        let loaded = engines.load_runnable(runnable, false).await?;
+        Ok(First { family: Family::new(engines), loaded, launch })
     }
 }
 
-async fn run_and_save(call: &Call, engine: &dyn Engine, launch: Launch, stdout_to: Option<&str>) -> Result<i32> {
-    let Some(path) = stdout_to else { return engine.run(call, launch).await };
-    let (files, output) = (Files::new(call, launch.cwd.clone(), Vec::new()), launch.output.clone());
-    let path = files.output_path(path)?;
-    let exit_code = engine.run(call, launch).await?;
-    if exit_code == 0 {
-        let _if_abandoned = files.stop_guard();
-        crate::tools::aside(move || files.save_output(&path, &output.take(Stream::Stdout))).await?;
+fn shell_variables() -> Vec<(String, String)> {
+    let mut variables = vec![("PATH".into(), programs::SEARCH_PATH.into()), ("LANG".into(), "C.UTF-8".into())];
+    // Any other zone is the cell's `/etc/localtime`.
+    if let Some(TimeZone::Named(rule)) = std::env::var_os("TZ").and_then(|_| TimeZone::of_user()) {
+        variables.push(("TZ".into(), rule));
     }
-    Ok(exit_code)
+    variables
+}
+
+/// A call's first program, ready to run.
+struct First {
+    family: Arc<Family>,
+    loaded: Loaded,
+    launch: Launch,
+}
+
+impl First {
+    /// `saving` is the file that takes standard output, and where that is captured until then.
+    async fn run_and_save(self, call: &Call, saving: Option<(&str, Output)>) -> Result<i32> {
+        let cwd = self.launch.cwd.clone();
+        let running = self.family.run(call, &*self.loaded.engine, Launch { args: self.loaded.args, ..self.launch });
+        let Some((path, output)) = saving else { return running.await };
+        let files = Files::new(call, cwd, Vec::new(), None);
+        let path = files.output_path(path)?;
+        let exit_code = running.await?;
+        if exit_code == 0 {
+            let _if_abandoned = files.stop_guard();
+            crate::tools::aside(move || files.save_output(&path, &output.take(Stream::Stdout))).await?;
+        }
+        Ok(exit_code)
+    }
 }
 
 /// Output that could not be written makes a failure of the run, whatever the program made of it.
@@ -121,6 +150,6 @@ async fn finish_output(output: &Output, ended: Result<(), Failure>) -> Result<()
 /// A stream is counted as it is read.
 fn input_size(exec: &Exec) -> usize {
     let stdin = if let ExecInput::Bytes(bytes) = &exec.stdin { bytes.len() } else { 0 };
-    let code = if let ExecProgram::Code(code) = &exec.program { code.len() } else { 0 };
+    let code = if let ExecProgram::Code(code) | ExecProgram::Command(code) = &exec.program { code.len() } else { 0 };
     stdin + code + exec.args.iter().map(String::len).sum::<usize>()
 }

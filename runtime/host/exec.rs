@@ -5,7 +5,7 @@ use crate::{
 };
 
 impl Session {
-    /// Run a Python script or a `wasi:cli/run` component in a fresh cell. The policy knows it as `<skill>__exec`.
+    /// Run a script, a `wasi:cli/run` component or a command line in a fresh cell. The policy knows it as `<skill>__exec`.
     pub async fn exec(&self, exec: Exec) -> ExecOutcome {
         self.try_exec(exec).await.unwrap_or_else(ExecOutcome::failed)
     }
@@ -14,20 +14,26 @@ impl Session {
         let ((view, caller), audience) = (self.as_caller(exec.options.clone())?, self.settings.audience);
         let (found, skill) = view.open_for("exec", &exec.skill, audience)?;
         let authority = view.world.authority()?;
-        let engines = Engines {
-            sandbox: &self.host.0.runtime.sandbox,
-            skill,
+        let mut engines = Engines {
+            sandbox: self.host.0.runtime.sandbox.clone(),
+            skill: skill.clone(),
             packages: self.host.packages(authority, skill),
-            user: self.host.0.settings.user.as_deref(),
+            imports_from_cwd: true,
+            turn_to_compile: Default::default(),
         };
         let cwd = disk::tidy(&self.settings.cwd.join(exec.cwd.as_deref().unwrap_or_default()));
         let skills_grant = view.grant(skill)?;
-        let grant = if audience == Audience::Operator || engines.is_skills_own(&exec.program, &cwd) {
-            skills_grant.clone()
-        } else {
-            authority.grant_for_commands(skill)?.under(&view.ceiling)
-        };
-        let mut outcome = Runner { caller, engines, cwd: &cwd, skills_grant, grant }.run(exec).await;
+        let mut grant = skills_grant.clone();
+        if audience != Audience::Operator {
+            let for_commands = authority.grant_for_commands(skill)?.under(&view.ceiling);
+            if engines.is_skills_own(&exec.program, &cwd) {
+                engines.imports_from_cwd = for_commands.summary().given() == grant.summary().given();
+            } else {
+                grant = for_commands;
+            }
+        }
+        let user = self.host.0.settings.user.as_deref();
+        let mut outcome = Runner { caller, cwd: &cwd, user, skills_grant, grant }.run(engines, exec).await;
         outcome.error = outcome.error.map(|error| view.without_place(error, found, audience));
         Ok(outcome)
     }

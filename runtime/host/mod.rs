@@ -10,6 +10,8 @@ mod calling;
 #[cfg(feature = "sandbox")]
 mod changes;
 #[cfg(feature = "sandbox")]
+mod engines;
+#[cfg(feature = "sandbox")]
 mod exec;
 #[cfg(feature = "gateway")]
 mod gateway;
@@ -20,8 +22,6 @@ mod listing;
 mod operating;
 #[cfg(feature = "pipelines")]
 mod pipelines;
-#[cfg(feature = "sandbox")]
-mod python;
 mod reading;
 #[cfg(feature = "sandbox")]
 mod runtime;

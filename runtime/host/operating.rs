@@ -8,7 +8,6 @@ use crate::{
     Cause, Digest, Error, Host, Inspection, Origin, Remedy, Result, Revocation, Rule, Skill, SkillName, Skipped,
     Snapshot, Warning,
     base::{disk, similar},
-    inspect::scripts,
     policy::{Authority, edit},
     state::{Decisions, stored},
 };
@@ -153,7 +152,7 @@ impl Host {
     /// Whether the skill's instructions have a model write code of its own, and its rules do not hold for that code.
     pub fn needs_commands(&self, skill: &Snapshot) -> bool {
         let has_commands = |authority: &Authority| authority.rules(skill).any(|rule| rule.commands);
-        scripts::asks_for_code(skill) && !self.world().authority().is_ok_and(has_commands)
+        crate::inspect::asks_for_code(skill) && !self.world().authority().is_ok_and(has_commands)
     }
 
     /// Let the project's own skills, pipelines and caches count, or stop them counting.

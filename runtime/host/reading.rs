@@ -9,7 +9,7 @@ use crate::{
     Request, Result, Session, Skill, SkillName, Snapshot, ToolDefinition, ToolInfo, Warning,
     base::disk,
     host::view::SessionView,
-    inspect::scripts,
+    inspect::{self, Runs, scripts},
     prompt::{self, Extras},
     search::Document,
     state::copies,
@@ -232,10 +232,14 @@ impl crate::Host {
                 caller.check_tool(tool.facts(&full_name(skill.name(), &tool.name), false)).is_ok()
             };
             let reveal = view.world.authority()?.rules(skill).any(|rule| rule.reveal);
-            let scripts = scripts::survey(skill, || self.python_modules(skill));
+            let (verdict, scripts) = scripts::survey(skill, || self.python_modules(skill));
+            let only_has_tools = !skill.tools().is_empty() && scripts.is_empty() && !inspect::has_code(skill.body());
+            let has_commands = verdict.runs != Runs::Nothing && !only_has_tools;
             let extras = Extras {
                 callable: skill.tools().iter().map(callable).collect(),
                 obstacles: scripts.into_iter().filter_map(|script| Some((script.file, script.obstacle?))).collect(),
+                commands: has_commands
+                    .then(|| prompt::Commands { lacks: verdict.lacks(), does_without: verdict.does_without() }),
                 revealed: reveal
                     .then(|| copies::verified(skill, &self.home().store.join("revealed")))
                     .transpose()?

@@ -1,19 +1,26 @@
-use std::fmt::{self, Display};
+use std::{
+    collections::{BTreeMap, HashSet},
+    fmt::{self, Display},
+};
 
 use serde::Serialize;
 use wasmparser::{Parser, Payload};
 
 use crate::{
-    Digest, Finding, Grant, GrantSummary, Request, Script, SkillName, Snapshot, ToolGlob, Warning,
+    Digest, Finding, Grant, GrantSummary, Request, Script, SkillName, Snapshot, ToolGlob, Verdict, Warning,
     base::text,
     inspect::{findings, scripts},
 };
+
+/// A longer list of files is folded.
+const MAX_FILES: usize = 20;
 
 /// A bundle's content, what it asks for against what it would get, and the places worth reading.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Inspection {
     pub name: SkillName,
+    pub verdict: Verdict,
     pub description: String,
     pub path: String,
     pub digest: Digest,
@@ -53,8 +60,10 @@ impl Inspection {
             digest: file.digest(),
             imports: imports(file.bytes()),
         };
+        let (verdict, scripts) = scripts::survey(skill, modules);
         Self {
             name: skill.name().clone(),
+            verdict,
             description: skill.metadata().description.clone(),
             path: skill.place_of(""),
             digest: skill.digest(),
@@ -65,10 +74,29 @@ impl Inspection {
             grant: grant.summary().clone(),
             withheld: skill.request().map(|request| grant.summary().withheld(request)).unwrap_or_default(),
             tools: skill.tools().iter().map(|tool| tool.name.clone()).collect(),
-            scripts: scripts::survey(skill, modules),
+            scripts,
             findings: findings::find(skill),
             warnings,
         }
+    }
+
+    /// In a long list, the files of each folder that are not code share a line.
+    fn file_lines(&self) -> Vec<String> {
+        let code: HashSet<_> = self.scripts.iter().map(|script| script.file.as_str()).collect();
+        let mut lines: BTreeMap<&str, Vec<&InspectedFile>> = BTreeMap::new();
+        for file in &self.files {
+            let is_code = code.contains(file.path.as_str()) || !file.imports.is_empty();
+            let folder = file.path.split_inclusive('/').next().filter(|_| self.files.len() > MAX_FILES && !is_code);
+            lines.entry(folder.unwrap_or(&file.path)).or_default().push(file);
+        }
+        let line = |(folder, files): (&str, Vec<&InspectedFile>)| {
+            let bytes: usize = files.iter().map(|file| file.bytes).sum();
+            match files.as_slice() {
+                [file] => format!("{} ({bytes} bytes)", file.path),
+                _ => format!("{folder} ({} files that are not scripts, {bytes} bytes)", files.len()),
+            }
+        };
+        lines.into_iter().map(line).collect()
     }
 }
 
@@ -99,8 +127,12 @@ impl Display for Inspection {
             if lines.is_empty() { Ok(()) } else { write!(f, "{title}\n{lines}") }
         };
         let or = |lines: Vec<String>, none: &str| if lines.is_empty() { vec![none.into()] } else { lines };
-        part(&self.name, vec![self.description.clone(), self.path.clone(), self.digest.to_string()])?;
-        part("Files", self.files.iter().map(|file| format!("{} ({} bytes)", file.path, file.bytes)).collect())?;
+        let verdict = text::one_line(&text::visible(&self.verdict.to_string()));
+        part(
+            &format!("{}: {verdict}", self.name),
+            vec![self.description.clone(), self.path.clone(), self.digest.to_string()],
+        )?;
+        part("Files", self.file_lines())?;
         part("Left out", self.left_out.clone())?;
         part("Tools", self.tools.clone())?;
         let importing = self.files.iter().filter(|file| !file.imports.is_empty());

@@ -1,18 +1,26 @@
 //! What can be told about a bundle's scripts without running them.
 
-use std::{collections::HashSet, sync::LazyLock};
+use std::{
+    cell::{Cell, LazyCell},
+    collections::{BTreeSet, HashSet},
+    sync::LazyLock,
+};
 
 use regex::Regex;
 use serde::Serialize;
 
-use crate::Snapshot;
+use crate::{Snapshot, Verdict, inspect::needs};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Language {
     Component,
     Python,
+    Shell,
     /// One that no cell runs.
-    Other(&'static str),
+    Other {
+        name: &'static str,
+        program: &'static str,
+    },
 }
 
 /// By the extension or, with none that is known, by the first line.
@@ -20,11 +28,15 @@ pub(crate) fn language(path: &str, bytes: &[u8]) -> Option<Language> {
     let by_name = |name: &str| match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
         "wasm" => Some(Language::Component),
         "py" | "python" | "uv" => Some(Language::Python),
-        "sh" | "bash" | "zsh" | "fish" => Some(Language::Other("shell")),
-        "js" | "mjs" | "cjs" | "ts" | "node" | "deno" | "bun" => Some(Language::Other("JavaScript")),
-        "ps" | "pwsh" => Some(Language::Other("PowerShell")),
-        "rb" | "ruby" => Some(Language::Other("Ruby")),
-        "pl" | "perl" => Some(Language::Other("Perl")),
+        "sh" | "bash" => Some(Language::Shell),
+        "zsh" => Some(Language::Other { name: "zsh", program: "zsh" }),
+        "fish" => Some(Language::Other { name: "fish", program: "fish" }),
+        "js" | "mjs" | "cjs" | "ts" | "node" | "deno" | "bun" => {
+            Some(Language::Other { name: "JavaScript", program: "node" })
+        }
+        "ps" | "pwsh" => Some(Language::Other { name: "PowerShell", program: "pwsh" }),
+        "rb" | "ruby" => Some(Language::Other { name: "Ruby", program: "ruby" }),
+        "pl" | "perl" => Some(Language::Other { name: "Perl", program: "perl" }),
         _ => None,
     };
     let shebang = || {
@@ -47,66 +59,46 @@ pub struct Script {
 }
 
 /// `modules` are those that Python can import here, if that is known.
-pub(crate) fn survey(skill: &Snapshot, modules: impl FnOnce() -> Option<Vec<String>>) -> Vec<Script> {
-    let importable = std::cell::LazyCell::new(|| {
-        let own = skill.files().flat_map(|(path, _)| path.trim_end_matches(".py").split('/')).map(String::from);
-        modules().map(|modules| modules.into_iter().chain(own).collect::<HashSet<_>>())
-    });
-    let script = |(path, file): (&crate::BundlePath, &crate::BundleFile)| {
-        let (obstacle, dependencies) = match language(path, file.bytes())? {
-            Language::Component => return None,
-            // The source of the skill's component.
-            Language::Python if &**path == "tools.py" && skill.file(skill.interface().component()).is_some() => {
-                return None;
-            }
-            Language::Other(_) if !path.starts_with("scripts/") && !file.bytes().starts_with(b"#!") => return None,
-            Language::Other(name) => (Some(format!("will not run: a cell has no {name}")), Vec::new()),
-            Language::Python => {
-                let source = String::from_utf8_lossy(file.bytes());
-                (obstacle(&source, importable.as_ref()), dependencies(&source))
-            }
-        };
-        Some(Script { file: path.to_string(), obstacle, dependencies })
+pub(crate) fn survey(skill: &Snapshot, modules: impl FnOnce() -> Option<Vec<String>>) -> (Verdict, Vec<Script>) {
+    let importable = LazyCell::new(|| modules().map(HashSet::<String>::from_iter));
+    let imports_unchecked = Cell::new(false);
+    let is_importable = |module: &str| {
+        imports_unchecked.set(importable.is_none());
+        importable.as_ref().is_none_or(|modules| modules.contains(module))
     };
-    skill.files().filter_map(script).collect()
-}
+    let found = scripts_of(skill);
+    let needs = needs::of_each_file(skill, &found, is_importable);
 
-/// Whether its instructions show Python for a model to adapt and run, rather than only calls of its own scripts.
-pub(crate) fn asks_for_code(skill: &Snapshot) -> bool {
-    static PYTHON: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
-        let pattern = r"(?im-u)^[ \t>]*(```|~~~) *py(thon)?3?\b|\bpython3? +(-c\b|-? *<<)";
-        regex::bytes::Regex::new(pattern).expect("a fixed pattern")
-    });
-    skill.files().any(|(path, file)| path.to_lowercase().ends_with(".md") && PYTHON.is_match(file.bytes()))
-}
-
-fn obstacle(source: &str, importable: Option<&HashSet<String>>) -> Option<String> {
-    // An import that is indented is usually optional. Text in docstrings is passed over.
-    let code = source.split("\"\"\"").step_by(2).flat_map(str::lines);
-    let imported = code.flat_map(|line| {
-        let from = line.strip_prefix("from ").and_then(|rest| Some(rest.split_once(" import ")?.0));
-        let names = line.strip_prefix("import ").or(from).and_then(|names| names.split(['#', ';']).next());
-        names
-            .into_iter()
-            .flat_map(|names| names.split(','))
-            .filter_map(|name| name.trim().split([' ', '.']).next().filter(|name| !name.is_empty()))
-    });
-    let missing: std::collections::BTreeSet<_> =
-        imported.filter(|name| importable.is_some_and(|known| !known.contains(*name))).take(8).collect();
-    if !missing.is_empty() {
-        return Some(format!(
-            "fails where it imports {}, which is not built in or pinned",
-            missing.into_iter().collect::<Vec<_>>().join(", ")
-        ));
+    let mut verdict = Verdict::default();
+    if !found.is_empty() || needs::has_code(skill.body()) {
+        verdict = Verdict::new(needs.values().flatten().collect::<BTreeSet<_>>());
+        verdict.imports_unchecked = imports_unchecked.get();
     }
-    let uses = [
-        (&["subprocess.", "from subprocess ", "os.system(", "os.popen(", "os.exec"][..], "starts a process"),
-        (&["socket.socket(", "socket.create_connection(", "HTTPServer(", "TCPServer(", "smtplib."], "opens a socket"),
-        (&["ctypes."], "calls native code"),
-    ];
-    uses.iter()
-        .find(|(signs, _)| signs.iter().any(|sign| source.contains(sign)))
-        .map(|(_, what)| format!("fails where it {what}"))
+    let script = |(path, language): (&str, Language)| {
+        let lacks = needs.get(path).and_then(|needs| Verdict::new(needs).lacks());
+        let source = skill.file(path).filter(|_| language == Language::Python);
+        Script {
+            file: path.into(),
+            obstacle: lacks.map(|lacks| format!("needs {lacks}")),
+            dependencies: source.map(|file| dependencies(&String::from_utf8_lossy(file.bytes()))).unwrap_or_default(),
+        }
+    };
+    (verdict, found.into_iter().filter(|(_, language)| *language != Language::Component).map(script).collect())
+}
+
+fn scripts_of(skill: &Snapshot) -> Vec<(&str, Language)> {
+    let has_component = skill.file(skill.interface().component()).is_some();
+    let mut found = Vec::new();
+    for (path, file) in skill.files() {
+        match language(path, file.bytes()) {
+            // The source of the skill's component.
+            Some(Language::Python) if &**path == "tools.py" && has_component => {}
+            // Most likely a sample, or a part of a web page.
+            Some(Language::Other { .. }) if !path.starts_with("scripts/") && !file.bytes().starts_with(b"#!") => {}
+            language => found.extend(language.map(|language| (&**path, language))),
+        }
+    }
+    found
 }
 
 fn dependencies(source: &str) -> Vec<String> {

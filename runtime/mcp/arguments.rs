@@ -45,6 +45,8 @@ pub(super) struct Exec {
     pub module: Option<String>,
     /// As `python -c`
     pub code: Option<String>,
+    /// As `bash -c`
+    pub command: Option<String>,
     pub args: Option<Vec<String>>,
     pub stdin: Option<String>,
     pub cwd: Option<String>,

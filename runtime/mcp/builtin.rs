@@ -14,7 +14,7 @@ const SKILL: &str = "Get the instructions of one of skillcell's sandboxed skills
                      Only this tool loads them: a built-in Skill or skill tool does not know them.";
 const INFO: &str = "A skill's details, files and tools, without activating it.";
 const READ_RESOURCE: &str = "Read one of a skill's files.";
-const EXEC: &str = "Run a skill's script `file`, or a Python `module` or `code` that imports its files, in the \
+const EXEC: &str = "Run a skill's script `file`, a shell `command`, or a Python `module` or `code`, in the \
                     sandbox. The skill is at /skill.";
 const READ_MORE: &str = "Read on in a result that was too long, by the handle that it gave.";
 const SEARCH: &str = "Find skills and tools for a task. Tools come with their input schemas.";

@@ -149,11 +149,12 @@ impl Calls {
 
     async fn exec(&self, arguments: Arguments, options: CallOptions) -> Result<Reply> {
         let wanted: arguments::Exec = parse(arguments)?;
-        let program = match (wanted.file, wanted.module, wanted.code) {
-            (Some(file), None, None) => ExecProgram::File(file),
-            (None, Some(module), None) => ExecProgram::Module(module),
-            (None, None, Some(code)) => ExecProgram::Code(code),
-            _ => return Err(Error::invalid(Cause::Input, "give one of `file`, `module` and `code`")),
+        let program = match (wanted.file, wanted.command, wanted.module, wanted.code) {
+            (Some(file), None, None, None) => ExecProgram::File(file),
+            (None, Some(line), None, None) => ExecProgram::Command(line),
+            (None, None, Some(module), None) => ExecProgram::Module(module),
+            (None, None, None, Some(code)) => ExecProgram::Code(code),
+            _ => return Err(Error::invalid(Cause::Input, "give one of `file`, `command`, `module` and `code`")),
         };
         let exec = Exec {
             args: wanted.args.unwrap_or_default(),

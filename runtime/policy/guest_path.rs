@@ -25,8 +25,7 @@ impl GuestPath {
             return Err(Errno::NAMETOOLONG);
         }
         let mut text = String::with_capacity(base.len() + path.len() + 1);
-        text.push_str(base.trim_end_matches('/'));
-        for name in path.split('/') {
+        for name in base.split('/').chain(path.split('/')) {
             match name {
                 "" | "." => {}
                 ".." => text.truncate(text.rfind('/').unwrap_or(0)),

@@ -4,7 +4,7 @@ use crate::{
     Digest, Grant, GrantSummary, Remedy, SkillName, Snapshot, ToolGlob,
     base::text,
     bundle::Interface,
-    prompt::{placeholders::Placeholders, summary},
+    prompt::{Commands, placeholders::Placeholders, summary},
     terms::full_name,
 };
 
@@ -39,6 +39,8 @@ pub(crate) struct Extras {
     pub callable: Vec<bool>,
     /// Scripts that will not run in a cell, and why.
     pub obstacles: Vec<(String, String)>,
+    /// None if it has no code.
+    pub commands: Option<Commands>,
     /// A verified copy outside the sandbox.
     pub revealed: Option<String>,
     pub suspended: bool,
@@ -89,6 +91,7 @@ impl Activation {
         };
         section(&mut out, "skill_tools", tools.iter().map(tool_line).collect());
         let access_start = out.len();
+        section(&mut out, "skill_commands", extras.commands.iter().flat_map(|commands| commands.lines(name)).collect());
         section(&mut out, "skill_access", access_lines(name, grant, &withheld, host_tools.as_deref(), extras));
         Self {
             name: name.clone(),
@@ -126,11 +129,6 @@ fn resource_lines(resources: &[String], extras: &Extras) -> Vec<String> {
         return Vec::new();
     }
     let mut lines = vec!["These files are under /skill, in the sandbox. Read one with `read_resource`.".to_owned()];
-    if resources.iter().any(|path| path.ends_with(".py") || path.ends_with(".wasm") || path.starts_with("scripts/")) {
-        lines.push(
-            "Run the skill's scripts with `exec` of the skillcell server (skill, file, args, stdin, cwd, stdout_to), not in a shell.".into(),
-        );
-    }
     // Scripts first: they are what a long list must not lose.
     let mut shown: Vec<_> = resources.iter().collect();
     shown.sort_by_key(|path| !path.starts_with("scripts/"));

@@ -2,11 +2,13 @@
 
 mod activation;
 mod assembly;
+mod commands;
 mod index;
 mod placeholders;
 
 pub use activation::Activation;
 pub(crate) use activation::Extras;
 pub(crate) use assembly::{assemble, file_hints, slash_command};
+pub(crate) use commands::Commands;
 pub use index::DEFAULT_INDEX_BUDGET;
 pub(crate) use index::{index, summary};

@@ -11,7 +11,10 @@ use crate::{
     Cause, Digest, Error, Home, Result, SetupStep,
     base::{embedded, staging::Staging, toolchain},
     provision::Report,
-    sandbox::python::{Installation, SOURCES, WIT},
+    sandbox::{
+        posix,
+        python::{Installation, SOURCES, WIT},
+    },
 };
 
 const BUILT: &str = "out";
@@ -41,6 +44,7 @@ fn build(staging: &Staging, report: Report<'_>) -> Result<()> {
     fs::remove_file(wit.join("skill.wit"))
         .and_then(|()| fs::copy(sources.join("python.wit"), wit.join("python.wit")))
         .map_err(|error| Error::unwritable(&wit, error))?;
+    embedded::put(&wit.join("deps/posix.wit"), posix::WIT.as_bytes())?;
 
     let mut command = Command::new("python3");
     command.current_dir(&sources).arg("build.py").args([&wit, &built]);

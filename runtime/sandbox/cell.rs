@@ -13,38 +13,48 @@ use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 use crate::{
     Call, Result,
     broker::{
-        self,
         files::{Files, Mount},
         http::Client,
     },
-    engine::Launch,
-    sandbox::{Export, Sandbox, failure, http::Http, memory::Memory, program::Program, python::Posix, schedule},
+    engine::{Channels, Launch},
+    sandbox::{
+        Export, Sandbox,
+        failure::{self, Trapped},
+        http::Http,
+        memory::Memory,
+        posix::Posix,
+        program::Program,
+        schedule,
+    },
     tools::{Charge, Quantity},
 };
 
 /// A file takes a descriptor, up to two streams and a pollable.
 const ENTRIES_PER_HANDLE: u64 = 4;
+/// What a shell shows for a program that aborts.
+const ABORTED: i32 = 134;
 
 pub(super) struct Cell {
     pub call: Call,
     pub sandbox: Arc<Sandbox>,
     pub table: ResourceTable,
-    pub launch: Launch,
     pub files: Files,
     /// The path and the inode that the guest was last told of.
     pub last_seen: Option<(String, u64)>,
-    /// For the Python engine alone.
+    /// For our own engines alone.
     pub posix: Option<Posix>,
     http: Http,
     memory: Memory,
     /// For clocks and randomness. Most calls use neither.
     wasi: Option<Box<WasiCtx>>,
+    /// Last, so that a parent learns of this program's end only when all else of it has gone.
+    pub launch: Launch,
 }
 
 /// Whose code a cell runs.
 pub(super) enum Guest {
     Skills,
-    Python { mounts: Vec<Mount> },
+    Engine { mounts: Vec<Mount> },
 }
 
 /// How a guest's function ended.
@@ -84,9 +94,9 @@ impl Sandbox {
             };
             let ended = match run.await {
                 Ok(results) => Ended::Returned(results),
-                Err(trap) => Ended::Exited(failure::from_trap(trap, store.data())?),
+                Err(trap) => Ended::Exited(store.data_mut().after_trap(trap).await?),
             };
-            store.data().files.finish();
+            store.data_mut().finish().await;
             Ok(ended)
         }))
         .await
@@ -105,13 +115,13 @@ impl Sandbox {
         table.set_max_capacity(entries);
         let (mounts, posix) = match guest {
             Guest::Skills => (Vec::new(), None),
-            Guest::Python { mounts } => (mounts, Some(Posix::default())),
+            Guest::Engine { mounts } => (mounts, Some(Posix::default())),
         };
         let cell = Cell {
             call: call.clone(),
             sandbox: self.clone(),
             table,
-            files: Files::new(call, launch.cwd.take(), mounts),
+            files: Files::new(call, launch.cwd.take(), mounts, launch.files.take()),
             launch,
             last_seen: None,
             posix,
@@ -129,6 +139,39 @@ impl Sandbox {
             Ok(UpdateDeadline::YieldCustom(4, Box::pin(schedule::give_way())))
         });
         store
+    }
+}
+
+impl Cell {
+    /// The exit code, unless the whole call must end.
+    async fn after_trap(&mut self, trap: wasmtime::Error) -> Result<i32> {
+        let error = match failure::from_trap(trap, self) {
+            Trapped::Exited(code) => return Ok(code),
+            Trapped::Crashed(cause) if self.launch.is_child() => {
+                if let Some(errors) = self.launch.channels.get(2) {
+                    errors.tell(&self.call, format!("{}: crashed: {cause}\n", self.launch.args[0])).await;
+                }
+                return Ok(ABORTED);
+            }
+            Trapped::Crashed(cause) => failure::of_crash(self, cause),
+            Trapped::Stopped(error) => error,
+        };
+        // Before its pipes close, which other programs would take for the end of their input.
+        if let Some(process) = &self.launch.process {
+            process.fail(error.clone());
+        }
+        self.files.stop();
+        Err(error)
+    }
+
+    async fn finish(&mut self) {
+        if let Some(process) = self.launch.process.as_ref().filter(|process| process.has_children()) {
+            // They may be waiting for the end of a pipe that this program holds.
+            self.table = ResourceTable::new();
+            self.launch.channels = Channels::default();
+            process.wait_for_children().await;
+        }
+        self.files.finish();
     }
 }
 
@@ -156,7 +199,7 @@ impl WasiHttpView for Cell {
 
 impl environment::Host for Cell {
     fn get_environment(&mut self) -> wasmtime::Result<Vec<(String, String)>> {
-        Ok(broker::environment(&self.call, &self.launch.env))
+        Ok(self.launch.environment(&self.call))
     }
 
     fn get_arguments(&mut self) -> wasmtime::Result<Vec<String>> {
@@ -171,6 +214,6 @@ impl environment::Host for Cell {
 impl Drop for Cell {
     /// Before the table's handles close, and their locks go. After a run that ended by itself, there is nothing to do.
     fn drop(&mut self) {
-        self.files.stop();
+        drop(self.files.stop_guard());
     }
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::{
     Call, Cause, Digest, Error, Result, Snapshot,
     broker::http,
-    engine::{Engine, Launch, Output, Stream},
+    engine::{self, Channels, Engine, Launch, Output, Stream},
     sandbox::{
         Export, Sandbox,
         cell::{Ended, Guest},
@@ -50,7 +50,8 @@ impl Backend for ComponentTool {
     fn run<'a>(&'a self, call: &'a Call, input: Input) -> BoxFuture<'a, Result<Value>> {
         Box::pin(async move {
             let printed = Printed { call, output: Output::default() };
-            let launch = Launch { output: printed.output.clone(), ..Launch::default() };
+            let launch =
+                Launch { channels: Channels::standard(engine::Input::default(), &printed.output), ..Launch::default() };
             let ended = self
                 .sandbox
                 .invoke(
@@ -112,33 +113,49 @@ pub(crate) async fn describe(
 ) -> Result<impl AsyncFnOnce(&Call) -> Result<String> + use<>> {
     let (sandbox, program) = (sandbox.clone(), sandbox.program(Digest::of(&wasm), || Ok(wasm)).await?);
     Ok(async move |call: &Call| {
-        let ended = sandbox.invoke(&program, Export::Describe, Guest::Skills, call, Launch::default(), ()).await;
+        let ended = sandbox.invoke(&program, Export::Describe, Guest::Skills, call, Launch::unheard(), ()).await;
         returned(call, ended).map(|(json,)| json)
     })
 }
 
 /// A `wasi:cli/run` component of a bundle.
-pub(crate) struct Command {
+pub(crate) struct ComponentProgram {
     sandbox: Arc<Sandbox>,
     program: Arc<Program>,
     name: String,
 }
 
-impl Command {
+impl ComponentProgram {
     pub async fn load(sandbox: &Arc<Sandbox>, skill: &Arc<Snapshot>, path: &str) -> Result<Self> {
         let program = sandbox.bundled_program(skill, path, Export::Run).await?;
         Ok(Self { sandbox: sandbox.clone(), program, name: format!("/skill/{path}") })
     }
 }
 
-impl Engine for Command {
+impl Engine for ComponentProgram {
     fn run<'a>(&'a self, call: &'a Call, mut launch: Launch) -> BoxFuture<'a, Result<i32>> {
         launch.args.insert(0, self.name.clone());
-        Box::pin(async move {
-            Ok(match self.sandbox.invoke(&self.program, Export::Run, Guest::Skills, call, launch, ()).await? {
-                Ended::<(Result<(), ()>,)>::Returned((result,)) => result.is_err().into(),
-                Ended::Exited(code) => code,
-            })
+        Box::pin(self.sandbox.run_command(&self.program, Guest::Skills, call, launch))
+    }
+
+    /// It may have next to no memory of its own, and fill its handles with HTTP headers.
+    fn bytes_in_host(&self) -> u64 {
+        32 << 20
+    }
+}
+
+impl Sandbox {
+    /// Run a `wasi:cli/run` component, and give its exit code.
+    pub(super) async fn run_command(
+        self: &Arc<Self>,
+        program: &Program,
+        guest: Guest,
+        call: &Call,
+        launch: Launch,
+    ) -> Result<i32> {
+        Ok(match self.invoke(program, Export::Run, guest, call, launch, ()).await? {
+            Ended::<(Result<(), ()>,)>::Returned((result,)) => result.is_err().into(),
+            Ended::Exited(code) => code,
         })
     }
 }

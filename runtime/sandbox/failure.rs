@@ -4,8 +4,9 @@ use wasmtime::{Trap, component::ResourceTableError};
 use wasmtime_wasi::I32Exit;
 
 use crate::{
-    Call, Cause, Error, ErrorKind, Result,
+    Call, Cause, Error, ErrorKind,
     base::text,
+    engine::Channel,
     sandbox::{cell::Cell, guest_host::GuestError},
     tools::Quantity,
 };
@@ -16,19 +17,26 @@ pub(super) fn wrong_signature(error: wasmtime::Error) -> Error {
     Error::invalid(Cause::Component, format!("its export has the wrong type: {error:#}")).needs_rebuild()
 }
 
-/// The exit code, if the guest only exited.
-pub(super) fn from_trap(trap: wasmtime::Error, cell: &Cell) -> Result<i32> {
+pub(super) enum Trapped {
+    Exited(i32),
+    /// By a fault of its own.
+    Crashed(String),
+    /// By a limit, or by the host.
+    Stopped(Error),
+}
+
+pub(super) fn from_trap(trap: wasmtime::Error, cell: &Cell) -> Trapped {
     if let Some(I32Exit(code)) = trap.downcast_ref() {
-        return Ok(*code);
+        return Trapped::Exited(*code);
     }
     if let Some(ours) = trap.downcast_ref::<Error>() {
-        return Err(ours.clone());
+        return Trapped::Stopped(ours.clone());
     }
     let limits = cell.call.grant().limits();
     let cause = trap.root_cause().to_string();
     // wasmtime keeps the types of these errors to itself. The conformance cases notice if their words change.
     let says = |words: &[&str]| words.iter().any(|words| cause.contains(words));
-    Err(if matches!(trap.downcast_ref(), Some(ResourceTableError::Full)) || says(&["handle limit"]) {
+    Trapped::Stopped(if matches!(trap.downcast_ref(), Some(ResourceTableError::Full)) || says(&["handle limit"]) {
         Quantity::Handles.exceeded(limits.handles)
     } else if says(&["fuel allocated for hostcalls"]) {
         Quantity::Output.exceeded(limits.output.0)
@@ -37,9 +45,16 @@ pub(super) fn from_trap(trap: wasmtime::Error, cell: &Cell) -> Result<i32> {
     } else if trap.downcast_ref() == Some(&Trap::StackOverflow) {
         Error::limit(Cause::Stack, "the call went past its limit of 2MiB of stack").hint("recurse less deeply")
     } else {
-        let said = cell.launch.output.last_words();
-        explained(&cell.call, format!("`{}` crashed: {}", cell.call.name(), said.unwrap_or(cause)))
+        return Trapped::Crashed(cause);
     })
+}
+
+pub(super) fn of_crash(cell: &Cell, cause: String) -> Error {
+    let said = match cell.launch.channels.get(2) {
+        Some(Channel::Output(output, _)) => output.last_words(),
+        _ => None,
+    };
+    explained(&cell.call, format!("`{}` crashed: {}", cell.call.name(), said.unwrap_or(cause)))
 }
 
 pub(super) fn from_guest(call: &Call, error: GuestError) -> Error {

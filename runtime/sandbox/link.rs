@@ -24,7 +24,7 @@ use wasmtime_wasi_io::bindings::wasi::io;
 use crate::{
     Cause, Error, Remedy, Result,
     policy::{Act, Refusal},
-    sandbox::{cell::Cell, files, guest_host, python},
+    sandbox::{cell::Cell, files, guest_host, posix, python},
 };
 
 pub(super) const TOOLS: &str = "skillcell:skill/tools@0.1.0";
@@ -47,7 +47,7 @@ pub(super) fn link(component: &Component) -> Result<InstancePre<Cell>> {
             Error::invalid(Cause::Component, format!("it imports `{import}`, which a cell does not offer"))
                 .hint("use only WASI 0.2 and `skillcell:skill/host@0.1.0`")
         })?;
-        if !version.starts_with(offered) && ![python::LOADER, python::system::SYSTEM].contains(&name) {
+        if !version.starts_with(offered) && ![python::LOADER, posix::SYSTEM, posix::PROCESSES].contains(&name) {
             return Err(Error::invalid(
                 Cause::Component,
                 format!("it imports `{import}`, and a cell offers version {offered}x"),
@@ -78,7 +78,8 @@ fn add(l: &mut Linker<Cell>, interface: &str) -> Option<wasmtime::Result<()>> {
         "skillcell:skill/types" => Ok(()),
         "skillcell:skill/host" => guest_host::add_to_linker::<_, Own>(l, |cell| cell),
         python::LOADER => python::add_loader(l),
-        python::system::SYSTEM => python::system::add_to_linker::<_, Own>(l, |cell| cell),
+        posix::SYSTEM => posix::add_system::<_, Own>(l, |cell| cell),
+        posix::PROCESSES => posix::add_processes::<_, Own>(l, |cell| cell),
         "wasi:filesystem/types" => files::types::add_to_linker::<_, Own>(l, |cell| cell),
         "wasi:filesystem/preopens" => files::preopens::add_to_linker::<_, Own>(l, |cell| cell),
         "wasi:cli/environment" => cli::environment::add_to_linker::<_, Own>(l, |cell| cell),

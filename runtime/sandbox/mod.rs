@@ -11,13 +11,15 @@ mod guest_host;
 mod http;
 mod link;
 mod memory;
+pub(crate) mod posix;
 mod program;
 pub(crate) mod python;
 mod schedule;
+pub(crate) mod shell;
 pub(crate) mod skill_tools;
 mod stdio;
 #[cfg(feature = "cli")]
 pub(crate) mod stock;
 
-pub(crate) use component::{Command, describe};
+pub(crate) use component::{ComponentProgram, describe};
 pub(crate) use program::{Export, Sandbox, SandboxConfig};

@@ -28,6 +28,7 @@ use crate::{
         link,
         python::Python,
         schedule::Clock,
+        shell::Shell,
     },
 };
 
@@ -52,6 +53,7 @@ pub(crate) struct Sandbox {
     pub(super) config: SandboxConfig,
     pub(super) clock: Arc<Clock>,
     pub(super) python: Python,
+    pub(super) shell: Shell,
     pool: OnceLock<Option<Arc<Pool>>>,
     on_demand: OnceLock<Result<Engine>>,
     programs: Mutex<HashMap<Digest, Loading>>,
@@ -93,6 +95,7 @@ impl Sandbox {
             config,
             clock: Default::default(),
             python: Default::default(),
+            shell: Default::default(),
             pool: Default::default(),
             on_demand: Default::default(),
             programs: Default::default(),

@@ -1,6 +1,7 @@
 //! A program's standard streams as WASI's.
 
 use bytes::Bytes;
+use rustix::io::Errno;
 use wasmtime::component::Resource;
 use wasmtime_wasi::p2::bindings::cli::{stderr, stdin, stdout};
 use wasmtime_wasi_io::{
@@ -10,48 +11,51 @@ use wasmtime_wasi_io::{
 
 use crate::{
     Call,
-    engine::{Input, Output, OutputError, Stream},
-    sandbox::cell::Cell,
+    broker::files::FileError,
+    engine::Channel,
+    sandbox::{cell::Cell, files::stream_error},
 };
 
-struct Reading {
-    input: Input,
+struct Standard {
+    /// None if the program's parent has closed it.
+    channel: Option<Channel>,
     call: Call,
+    is_input: bool,
 }
 
-#[async_trait::async_trait]
-impl Pollable for Reading {
-    async fn ready(&mut self) {
-        self.input.ready().await;
+impl Standard {
+    fn channel(&self) -> StreamResult<&Channel> {
+        self.channel.as_ref().ok_or_else(|| stream_error(Errno::BADF.into()))
     }
 }
 
-impl InputStream for Reading {
+#[async_trait::async_trait]
+impl Pollable for Standard {
+    async fn ready(&mut self) {
+        match &self.channel {
+            Some(channel) if self.is_input => channel.readable().await,
+            Some(channel) => channel.writable().await,
+            None => {}
+        }
+    }
+}
+
+impl InputStream for Standard {
     fn read(&mut self, size: usize) -> StreamResult<Bytes> {
-        self.input.read(&self.call, size).map_err(|error| StreamError::Trap(error.into()))?.ok_or(StreamError::Closed)
+        match self.channel()?.read(&self.call, size, None).map_err(stream_error)? {
+            Some(bytes) if bytes.is_empty() && size > 0 => Err(StreamError::Closed),
+            bytes => Ok(bytes.unwrap_or_default()),
+        }
     }
 }
 
-struct Writing {
-    output: Output,
-    stream: Stream,
-    call: Call,
-}
-
-#[async_trait::async_trait]
-impl Pollable for Writing {
-    async fn ready(&mut self) {
-        self.output.wait_for_room().await;
-    }
-}
-
-impl OutputStream for Writing {
+impl OutputStream for Standard {
     fn check_write(&mut self) -> StreamResult<usize> {
-        self.output.room(self.stream).map_err(for_guest)
+        self.channel()?.room().map_err(write_error)
     }
 
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
-        self.output.write(&self.call, self.stream, bytes).map_err(for_guest)
+        self.channel()?.write(&self.call, bytes).map_err(write_error)
     }
 
     fn flush(&mut self) -> StreamResult<()> {
@@ -59,35 +63,34 @@ impl OutputStream for Writing {
     }
 }
 
-fn for_guest(error: OutputError) -> StreamError {
+fn write_error(error: FileError) -> StreamError {
     match error {
-        OutputError::Closed => StreamError::Closed,
-        OutputError::Fatal(error) => StreamError::Trap(error.into()),
+        FileError::Os(Errno::PIPE) => StreamError::Closed,
+        other => stream_error(other),
     }
 }
 
 impl Cell {
-    fn writing(&mut self, stream: Stream) -> wasmtime::Result<Resource<DynOutputStream>> {
-        let writing = Writing { output: self.launch.output.clone(), stream, call: self.call.clone() };
-        Ok(self.table.push(Box::new(writing) as DynOutputStream)?)
+    fn standard(&self, number: u32) -> Box<Standard> {
+        let channel = self.launch.channels.get(number).cloned();
+        Box::new(Standard { channel, call: self.call.clone(), is_input: number == 0 })
     }
 }
 
 impl stdin::Host for Cell {
     fn get_stdin(&mut self) -> wasmtime::Result<Resource<DynInputStream>> {
-        let reading = Reading { input: self.launch.input.clone(), call: self.call.clone() };
-        Ok(self.table.push(Box::new(reading) as DynInputStream)?)
+        Ok(self.table.push(self.standard(0) as DynInputStream)?)
     }
 }
 
 impl stdout::Host for Cell {
     fn get_stdout(&mut self) -> wasmtime::Result<Resource<DynOutputStream>> {
-        self.writing(Stream::Stdout)
+        Ok(self.table.push(self.standard(1) as DynOutputStream)?)
     }
 }
 
 impl stderr::Host for Cell {
     fn get_stderr(&mut self) -> wasmtime::Result<Resource<DynOutputStream>> {
-        self.writing(Stream::Stderr)
+        Ok(self.table.push(self.standard(2) as DynOutputStream)?)
     }
 }

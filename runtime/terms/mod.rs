@@ -5,6 +5,7 @@ mod hosts;
 mod keeping;
 mod limits;
 mod names;
+pub(crate) mod programs;
 pub(crate) mod reserved;
 mod tool;
 mod tool_glob;

@@ -25,7 +25,7 @@ pub(crate) use {
     aside::aside,
     call::{Caller, Scope},
     fill::Variables,
-    meter::{Charge, Meter, Quantity},
+    meter::{Charge, Meter, Quantity, over_limit},
     schema::{Schema, SchemaBudget},
     tool::{Backend, Bound, Input, Provenance, Tool},
     workflow::Workflows,

@@ -53,6 +53,17 @@ def test_a_real_skill_is_seen_activated_refused_and_then_run(python_cell: Cell, 
         assert "Skill 'tide-table' initialized successfully" in output["stdout"]
         assert "name: tide-table" in (drafts / "tide-table/SKILL.md").read_text()
 
+        assert "`command` for a bash command line" in activated
+        check = f"cd {drafts}; sed -i 's/^description:.*/description: Tides./' */SKILL.md && grep -h ^desc */SKILL.md"
+        refused = model.call("exec", skill="skill-creator", command=check)
+        assert "--commands" in refused
+
+        cell.run("allow", "skill-creator", "--commands")
+        both = f"{check} | tr a-z A-Z; python3 /skill/scripts/init_skill.py --help | head -c 6"
+        output, _ = script_output(model.call("exec", skill="skill-creator", command=both))
+        assert (output["exit_code"], output["stdout"]) == (0, "DESCRIPTION: TIDES.\nusage:"), output
+        assert "description: Tides.\n" in (drafts / "tide-table/SKILL.md").read_text()
+
 
 @pytest.mark.parametrize("kind", CLIENTS)
 def test_a_hundred_skills_are_in_the_first_request_once(cell: Cell, kind: type[Client]) -> None:

@@ -8,14 +8,6 @@ import pytest
 from conftest import Cell
 from python_skill import demo, script
 
-MIXED = {
-    "scripts/plain.py": "import json, yaml",
-    "scripts/native.py": "import numpy",
-    "scripts/spawn.py": "import subprocess\nsubprocess.run(['true'])",
-    "scripts/setup.sh": "touch ran",
-    "scripts/tool.js": "require('fs').writeFileSync('ran', '')",
-}
-
 
 def declaring(*requirements: str) -> str:
     header = f"# /// script\n# dependencies = {list(requirements)}\n# ///\n"
@@ -110,44 +102,15 @@ def test_the_compilers_warnings_are_shown(python_cell: Cell) -> None:
     assert "SyntaxWarning" in script(python_cell, "print(1 is 1)").stderr
 
 
-@pytest.mark.parametrize(("file", "language"), [("scripts/setup.sh", "shell"), ("scripts/tool.js", "JavaScript")])
-def test_other_languages_are_never_run(python_cell: Cell, file: str, language: str) -> None:
-    ran = python_cell.run("exec", demo(python_cell, MIXED), file, "--write", ".", code=125)
-    assert f"a cell has no {language}" in ran.stderr and "--reveal" in ran.stderr
+def test_other_languages_are_never_run(python_cell: Cell) -> None:
+    skill = demo(python_cell, {"scripts/tool.js": "require('fs').writeFileSync('ran', '')"})
+    ran = python_cell.run("exec", skill, "scripts/tool.js", "--write", ".", code=125)
+    assert "a cell has no JavaScript" in ran.stderr and "--reveal" in ran.stderr
     assert not (python_cell.project / "ran").exists()
 
 
-def test_inspect_and_activation_say_what_will_not_run(python_cell: Cell) -> None:
-    skill = demo(python_cell, MIXED)
-    obstacles = {each["file"]: each["obstacle"] for each in python_cell.run("inspect", skill, "--json").json["scripts"]}
-    assert obstacles == {
-        "scripts/plain.py": None,
-        "scripts/native.py": "fails where it imports numpy, which is not built in or pinned",
-        "scripts/spawn.py": "fails where it starts a process",
-        "scripts/setup.sh": "will not run: a cell has no shell",
-        "scripts/tool.js": "will not run: a cell has no JavaScript",
-    }
-    for command in ("inspect", "activate"):
-        text = python_cell.run(command, skill).stdout
-        assert all(obstacle in text for obstacle in obstacles.values() if obstacle)
-
-
-def test_inspect_does_not_warn_of_a_process_pool_which_runs(python_cell: Cell) -> None:
-    source = """
-        from concurrent.futures import ProcessPoolExecutor
-        if __name__ == "__main__": print(*ProcessPoolExecutor().map(abs, [-1]))
-    """
-    assert script(python_cell, source).stdout == "1\n"
-    assert python_cell.run("inspect", "skills/demo", "--json").json["scripts"][0]["obstacle"] is None
-
-
-def test_inspect_reads_every_name_of_an_import(python_cell: Cell) -> None:
-    skill = demo(python_cell, {"scripts/main.py": "import os, numpy as np"})
-    assert "it imports numpy" in python_cell.run("inspect", skill).stdout
-
-
 def test_reveal_gives_a_verified_copy_until_the_skill_changes(python_cell: Cell) -> None:
-    skill = demo(python_cell, MIXED)
+    skill = demo(python_cell, {"scripts/setup.sh": "touch ran"})
     copy = re.compile(re.escape(str(python_cell.home)) + r"[\w/-]+")
     assert not copy.search(python_cell.run("activate", skill).stdout)
     python_cell.run("allow", skill, "--reveal")
@@ -166,7 +129,7 @@ def test_reveal_gives_a_verified_copy_until_the_skill_changes(python_cell: Cell)
 
 
 def test_reveal_needs_a_digest(cell: Cell) -> None:
-    skill = demo(cell, MIXED)
+    skill = demo(cell, {"scripts/setup.sh": "touch ran"})
     cell.write(cell.home / "policy.yaml", f"skills:\n  - {{ name: demo, path: '{skill}', reveal: true }}")
     assert "digest" in cell.run("activate", skill, code=2).stderr
 

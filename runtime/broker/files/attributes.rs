@@ -55,8 +55,8 @@ impl Files {
 
     /// Give the umask, and set a new one.
     pub fn umask(&mut self, new: Option<u32>) -> u32 {
-        let old = self.umask.unwrap_or(*HOST_UMASK);
-        self.umask = new.map(|mask| mask & 0o777).or(self.umask);
+        let old = self.inherited.umask.unwrap_or(*HOST_UMASK);
+        self.inherited.umask = new.map(|mask| mask & 0o777).or(self.inherited.umask);
         old
     }
 
@@ -79,7 +79,7 @@ impl Files {
 
     /// The mode to make something with. The host's own umask is left to the kernel.
     pub(super) fn new_mode(&self, mode: u32, kind: FileKind, permit: &Permit) -> FileResult<u32> {
-        Ok(self.checked_mode(mode, kind, permit)? & !self.umask.unwrap_or(0))
+        Ok(self.checked_mode(mode, kind, permit)? & !self.inherited.umask.unwrap_or(0))
     }
 
     fn checked_mode(&self, mode: u32, kind: FileKind, permit: &Permit) -> FileResult<u32> {
@@ -103,7 +103,7 @@ impl Files {
         if permit.scratch {
             return Ok(set(&parent)?);
         }
-        self.writes.change(permit, |journal, _| journal.set_attributes(&parent.entry(), || set(&parent)))
+        self.inherited.writes.change(permit, |journal, _| journal.set_attributes(&parent.entry(), || set(&parent)))
     }
 }
 

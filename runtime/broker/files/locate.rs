@@ -9,7 +9,6 @@ use crate::{
     broker::files::{
         FileError, FileResult, Files,
         permit::{Permit, resolved},
-        scratch::Scratch,
     },
     policy::{Act, Place, Refusal, inside},
 };
@@ -33,7 +32,7 @@ impl Files {
             return Ok(read_only(Site::Bundle(skill.clone(), rest), "a skill's own files are read-only"));
         }
         if inside("/scratch", path).is_some() {
-            let real = format!("{}{}", self.scratch()?.files, &path["/scratch".len()..]);
+            let real = format!("{}{}", self.inherited.scratch.get()?.files, &path["/scratch".len()..]);
             return Ok(Ok(Site::Disk(Permit::in_scratch(real))));
         }
         if let Some(mount) = self.mounts.iter().find(|mount| inside(&mount.in_cell, path).is_some()) {
@@ -77,6 +76,11 @@ impl Files {
         matches!(self.look(path, Access::Read), Ok(Ok(_)))
     }
 
+    /// As `may_read`, but not for a folder that shows only the way down.
+    pub fn may_list(&mut self, path: &str) -> bool {
+        matches!(self.look(path, Access::Read), Ok(Ok(Site::Bundle(..) | Site::Disk(_))))
+    }
+
     /// A sealed or denied entry of a folder that the cell may list. Its name, type and size show, and no more.
     pub(super) fn listed_only(&self, path: &str) -> Option<Permit> {
         let (folder, name) = path.rsplit_once('/')?;
@@ -84,21 +88,14 @@ impl Files {
         Some(Permit::to_look_at(format!("{}/{name}", folder.real().trim_end_matches('/'))))
     }
 
-    fn scratch(&mut self) -> FileResult<&Scratch> {
-        Ok(match &mut self.scratch {
-            Some(scratch) => scratch,
-            none => none.insert(Scratch::new(&self.call.caller().home.cache)?),
-        })
-    }
-
     fn is_made_in_tmp(&self, path: &str) -> bool {
-        let made = self.scratch.as_ref().zip(name_in_tmp(path));
+        let made = self.inherited.scratch.if_made().zip(name_in_tmp(path));
         made.is_some_and(|(scratch, name)| !is_missing(&Path::new(&scratch.tmp).join(name)))
     }
 
     /// Scripts spell out `/tmp`. A name that the host's does not have is the cell's own, and as private as `/scratch`.
     fn in_private_tmp(&mut self, path: &str) -> FileResult<Site<'static>> {
-        Ok(Site::Disk(Permit::in_scratch(format!("{}{}", self.scratch()?.tmp, &path["/tmp".len()..]))))
+        Ok(Site::Disk(Permit::in_scratch(format!("{}{}", self.inherited.scratch.get()?.tmp, &path["/tmp".len()..]))))
     }
 
     fn is_ancestor(&self, path: &str) -> bool {

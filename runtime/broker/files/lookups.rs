@@ -106,7 +106,7 @@ impl Files {
             }
             Err(refusal) => drop(self.call.refuse(refusal, Act::new("list all of", path))),
         }
-        if let Some(scratch) = self.scratch.as_ref().filter(|_| path == "/tmp") {
+        if let Some(scratch) = self.inherited.scratch.if_made().filter(|_| path == "/tmp") {
             folders.push(Permit::in_scratch(scratch.tmp.clone()));
         }
         for folder in folders {

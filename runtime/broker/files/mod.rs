@@ -19,6 +19,6 @@ pub(crate) use error::{FileError, FileResult};
 pub(crate) use locks::LockKind;
 pub(crate) use lookups::Listing;
 pub(crate) use open::Opening;
-pub(crate) use open_file::{CHUNK, OpenFile};
+pub(crate) use open_file::{CHUNK, OpenFile, SharedFile};
 pub(crate) use stat::{FileKind, Stat};
-pub(crate) use view::{Files, Mount};
+pub(crate) use view::{Files, Inheritance, Mount};

@@ -31,7 +31,7 @@ impl Files {
         self.call.spend(Quantity::Files, 1)?;
         let make = || -> io::Result<()> {
             rustix::fs::mkdirat(&parent.folder, parent.name, Mode::from_raw_mode(mode as _))?;
-            if self.umask.is_some() {
+            if self.inherited.umask.is_some() {
                 let inherited = rustix::fs::statat(&parent.folder, parent.name, AtFlags::SYMLINK_NOFOLLOW)?.st_mode;
                 let shares_group = Mode::from_raw_mode(inherited).contains(Mode::SGID);
                 disk::set_mode(parent.folder.as_fd(), parent.name, if shares_group { mode | 0o2000 } else { mode })?;
@@ -41,7 +41,7 @@ impl Files {
         if permit.scratch {
             return Ok(make()?);
         }
-        self.writes.change(&permit, |journal, _| journal.make_folder(&parent.entry(), make))
+        self.inherited.writes.change(&permit, |journal, _| journal.make_folder(&parent.entry(), make))
     }
 
     pub fn remove(&mut self, path: &GuestPath, kind: FileKind) -> FileResult<()> {
@@ -55,7 +55,7 @@ impl Files {
         if permit.scratch {
             return Ok(remove()?);
         }
-        self.writes.change(&permit, |journal, _| journal.remove(&parent.entry(), remove))
+        self.inherited.writes.change(&permit, |journal, _| journal.remove(&parent.entry(), remove))
     }
 
     pub fn rename(&mut self, from: &GuestPath, to: &GuestPath) -> FileResult<()> {
@@ -84,7 +84,7 @@ impl Files {
         if source.scratch {
             return Ok(rename()?);
         }
-        self.writes.change(&target, |journal, _| journal.rename(&old.entry(), &new.entry(), rename))
+        self.inherited.writes.change(&target, |journal, _| journal.rename(&old.entry(), &new.entry(), rename))
     }
 
     pub fn refuse_to_link(&self, path: &GuestPath) -> FileError {

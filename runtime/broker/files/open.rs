@@ -64,7 +64,7 @@ impl Files {
             Site::Disk(permit) if how.changes() => Some(self.open_to_change(permit, how)?),
             Site::Disk(permit) => {
                 let file = File::from(permit.open(&self.call, OFlags::RDONLY)?);
-                if let Some(scratch) = &mut self.scratch {
+                if let Some(scratch) = self.inherited.scratch.if_made() {
                     scratch.note_read(permit.real());
                 }
                 self.regular(&permit, &file)?.map(|stat| Content::on_disk(file.into(), permit, &stat, None))
@@ -95,7 +95,7 @@ impl Files {
         let stat = self.regular(&permit, &file)?.ok_or(Errno::ISDIR)?;
         let writing = match permit.scratch {
             true => None,
-            false => Some(self.writes.change(&permit, |journal, open| {
+            false => Some(self.inherited.writes.change(&permit, |journal, open| {
                 let writing = journal.open(&file, &stat, permit.real());
                 open.insert(writing);
                 Ok(writing)
@@ -110,14 +110,14 @@ impl Files {
         let create = || -> io::Result<File> {
             let flags = OFlags::RDWR | OFlags::CREATE | OFlags::EXCL;
             let file = disk::create_no_links(CWD, permit.real().as_ref(), flags, mode)?;
-            if self.umask.is_some() {
+            if self.inherited.umask.is_some() {
                 rustix::fs::fchmod(&file, Mode::from_raw_mode(mode as _))?;
             }
             Ok(file.into())
         };
         let created = match permit.scratch {
             true => create().map(|file| (Arc::new(file), None)).map_err(FileError::from),
-            false => self.writes.change(&permit, |journal, open| {
+            false => self.inherited.writes.change(&permit, |journal, open| {
                 let (file, writing) = journal.create(permit.real(), create)?;
                 open.insert(writing);
                 Ok((file, Some(writing)))

@@ -69,7 +69,7 @@ impl OpenFile {
             readable: how.read || !how.write,
             writable: how.write,
             call: files.call.clone(),
-            writes: files.writes.clone(),
+            writes: files.inherited.writes.clone(),
             _handle: handle,
         }
     }
@@ -189,4 +189,27 @@ fn append(mut file: &File, bytes: &[u8]) -> io::Result<()> {
     let written = file.write_all(bytes);
     fcntl_setfl(file, OFlags::empty())?;
     written
+}
+
+/// An open file that descriptors, streams and programs share. It is closed when the last of them lets go.
+pub(crate) struct SharedFile(OpenFile);
+
+impl SharedFile {
+    pub fn new(file: OpenFile) -> Arc<Self> {
+        Arc::new(Self(file))
+    }
+}
+
+impl std::ops::Deref for SharedFile {
+    type Target = OpenFile;
+
+    fn deref(&self) -> &OpenFile {
+        &self.0
+    }
+}
+
+impl Drop for SharedFile {
+    fn drop(&mut self) {
+        self.0.close();
+    }
 }

@@ -69,9 +69,9 @@ impl Stat {
         }
     }
 
-    /// A bundle keeps no modes, so as in an installed copy, a script with a shebang can be run.
+    /// A bundle keeps no modes, so as in an installed copy, a script with a shebang can be run. So can a component.
     pub(super) fn of_bundled(path: &str, content: &[u8]) -> Self {
-        let mode = if content.starts_with(b"#!") { 0o755 } else { 0o644 };
+        let mode = if content.starts_with(b"#!") || content.starts_with(b"\0asm") { 0o755 } else { 0o644 };
         Self { kind: FileKind::File, mode, size: content.len() as u64, ..Self::of_folder(path) }
     }
 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use crate::{
     Call,
-    broker::files::{scratch::Scratch, writes::OpenWrites},
+    broker::files::{scratch::ScratchOnDemand, writes::OpenWrites},
 };
 
 /// The files as one program sees them.
@@ -11,10 +11,18 @@ pub(crate) struct Files {
     /// The session's, if none.
     cwd: Option<String>,
     pub(super) mounts: Vec<Mount>,
+    pub(super) inherited: Inheritance,
+    /// Another program has started this one, and answers for the files that are left open.
+    pub(super) is_child: bool,
+}
+
+/// What a program has in common with those that it starts.
+#[derive(Clone)]
+pub(crate) struct Inheritance {
     /// None while it is the host's own, which the kernel applies.
     pub(super) umask: Option<u32>,
     pub(super) writes: Arc<OpenWrites>,
-    pub(super) scratch: Option<Scratch>,
+    pub(super) scratch: Arc<ScratchOnDemand>,
 }
 
 /// A read-only folder of an engine's own.
@@ -26,22 +34,21 @@ pub(crate) struct Mount {
 }
 
 impl Files {
-    pub fn new(call: &Call, cwd: Option<String>, mounts: Vec<Mount>) -> Self {
-        Self { call: call.clone(), cwd, mounts, umask: None, writes: OpenWrites::new(call), scratch: None }
+    pub fn new(call: &Call, cwd: Option<String>, mounts: Vec<Mount>, parent: Option<Inheritance>) -> Self {
+        let is_child = parent.is_some();
+        let inherited = parent.unwrap_or_else(|| Inheritance {
+            umask: None,
+            writes: OpenWrites::new(call),
+            scratch: ScratchOnDemand::new(call),
+        });
+        Self { call: call.clone(), cwd, mounts, inherited, is_child }
     }
 
     pub fn cwd(&self) -> &str {
         self.cwd.as_deref().unwrap_or(&self.call.caller().cwd)
     }
-}
 
-impl Drop for Files {
-    fn drop(&mut self) {
-        let Some(scratch) = &self.scratch else { return };
-        match scratch.left_in_tmp() {
-            Some(left) if scratch.was_all_read_back() => self.call.mention(left),
-            Some(left) => self.call.suggest(left),
-            None => {}
-        }
+    pub fn for_child(&self) -> Inheritance {
+        self.inherited.clone()
     }
 }

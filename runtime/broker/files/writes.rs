@@ -66,20 +66,23 @@ impl OpenWrites {
 }
 
 impl Files {
-    pub fn stop_guard(&self) -> StopGuard {
-        StopGuard(self.writes.clone())
+    /// None for a child: if it is killed, its files stay as it left them, as they do on Linux.
+    pub fn stop_guard(&self) -> Option<StopGuard> {
+        (!self.is_child).then(|| StopGuard(self.inherited.writes.clone()))
     }
 
-    /// The program has ended by itself, so the files that it left open are as it meant them.
+    /// The program and its children have ended by themselves, so the files that they left open are as they meant them.
     pub fn finish(&self) {
-        for writing in self.writes.state.lock().open.drain() {
-            self.call.journal().close(writing);
+        if !self.is_child {
+            for writing in self.inherited.writes.state.lock().open.drain() {
+                self.call.journal().close(writing);
+            }
         }
     }
 
-    /// The program has been ended from outside. Its locks should still be held.
+    /// The call has been ended from outside, for this program and all the others. Their locks should still be held.
     pub fn stop(&self) {
-        self.writes.stop();
+        self.inherited.writes.stop();
     }
 }
 

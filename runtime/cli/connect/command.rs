@@ -2,6 +2,8 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use serde_json::json;
 
+use anyhow::Context;
+
 use crate::{
     Cause, Error, Host, Result,
     base::{disk, text},
@@ -26,7 +28,7 @@ pub(in crate::cli) struct Connect {
 }
 
 impl Connect {
-    pub fn run(self, common: &Common) -> Result<u8> {
+    pub fn run(self, common: &Common) -> anyhow::Result<u8> {
         let host = common.host()?;
         let no_home = || Error::invalid(Cause::Home, "there is no home folder").hint("set HOME");
         let folders = Folders {
@@ -44,9 +46,8 @@ impl Connect {
         }
         let unsandboxed = self.client.loaded_by_itself(&folders);
         if common.json {
-            return output::json(
-                &json!({"file": file, "config": config, "unsandboxed": unsandboxed, "changed": changed}),
-            );
+            let shown = json!({"file": file, "config": config, "unsandboxed": unsandboxed, "changed": changed});
+            return Ok(output::json(&shown)?);
         }
         if !self.apply {
             output::note("add to", &file);
@@ -133,25 +134,24 @@ fn edited(text: &str, edit: &Edit) -> Result<String> {
         Content::Toml(changes) => toml_file::edited(text, changes),
         Content::Whole(text) => Ok(text.clone()),
     };
-    result.map_err(|why| {
-        Error::invalid(Cause::ClientFile, why).at(edit.file.display()).hint("nothing was changed; mend the file first")
-    })
+    result.map_err(|why| Error::invalid(Cause::ClientFile, why).hint("nothing was changed; mend the file first"))
 }
 
 /// Every file is worked out before any is written. It gives those that changed.
-fn write_all(edits: &[Edit], folders: &Folders) -> Result<Vec<String>> {
+fn write_all(edits: &[Edit], folders: &Folders) -> anyhow::Result<Vec<String>> {
     let mut files = BTreeMap::<&PathBuf, (Vec<u8>, String)>::new();
     for edit in edits {
         check_no_link(&edit.file, folders)?;
+        let place = || edit.file.display().to_string();
         let (bytes, text) = match files.remove(&edit.file) {
             Some(known) => known,
             None => {
                 let bytes = disk::read_optional(&edit.file)?.unwrap_or_default();
-                let text = text::decode(&bytes).map_err(|error| error.at(edit.file.display()))?.into_owned();
+                let text = text::decode(&bytes).with_context(place)?.into_owned();
                 (bytes, text)
             }
         };
-        files.insert(&edit.file, (bytes, edited(&text, edit)?));
+        files.insert(&edit.file, (bytes, edited(&text, edit).with_context(place)?));
     }
     let mut changed = Vec::new();
     for (file, (old, new)) in files {

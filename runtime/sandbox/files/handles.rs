@@ -5,26 +5,17 @@ use std::sync::Arc;
 use rustix::fs::Timespec;
 
 use crate::{
-    broker::files::{FileKind, Listing, NewTime, OpenFile, Stat},
-    sandbox::files::{
-        bindings::{
-            Attempt,
-            types::{Datetime, DescriptorStat, DescriptorType, ErrorCode, NewTimestamp},
-        },
-        streams::release,
+    broker::files::{FileKind, Listing, NewTime, SharedFile, Stat},
+    sandbox::files::bindings::{
+        Attempt,
+        types::{Datetime, DescriptorStat, DescriptorType, ErrorCode, NewTimestamp},
     },
 };
 
 pub struct Descriptor {
     pub(in crate::sandbox) path: String,
     /// None for a folder.
-    pub(in crate::sandbox) file: Option<Arc<OpenFile>>,
-}
-
-impl Drop for Descriptor {
-    fn drop(&mut self) {
-        self.file.iter().for_each(release);
-    }
+    pub(in crate::sandbox) file: Option<Arc<SharedFile>>,
 }
 
 pub struct Entries {

@@ -6,7 +6,7 @@ use wasmtime::component::Resource;
 use wasmtime_wasi_io::streams::{DynInputStream, DynOutputStream};
 
 use crate::{
-    broker::files::{CHUNK, FileKind, OpenFile, Opening, Stat},
+    broker::files::{CHUNK, FileKind, Opening, SharedFile, Stat},
     policy::GuestPath,
     sandbox::{
         cell::Cell,
@@ -28,7 +28,7 @@ use crate::{
 type Handle = Resource<Descriptor>;
 
 impl Cell {
-    fn file(&self, handle: &Handle) -> Attempt<&Arc<OpenFile>> {
+    fn file(&self, handle: &Handle) -> Attempt<&Arc<SharedFile>> {
         Ok(self.table.get(handle)?.file.as_ref().ok_or(ErrorCode::IsDirectory)?)
     }
 
@@ -71,7 +71,7 @@ impl Cell {
 }
 
 /// Changing a granted file may mean copying it first, which must hold no other call up.
-async fn before_changing(path: &str) {
+pub(in crate::sandbox) async fn before_changing(path: &str) {
     if !path.starts_with("/scratch/") {
         schedule::leave_shared_thread().await;
     }
@@ -240,7 +240,7 @@ impl types::HostDescriptor for Cell {
         } else if self.posix.is_some() && is_name_of_code(&path.text) && !self.files.may_read(&path.text) {
             return Err(ErrorCode::NoEntry.into());
         }
-        let file = self.files.open(&path, how)?.map(Arc::new);
+        let file = self.files.open(&path, how)?.map(SharedFile::new);
         if let Some((posix, file)) = self.posix.as_mut().zip(file.as_ref()) {
             posix.databases.note_open(&path.text, file);
         }

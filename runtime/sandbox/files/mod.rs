@@ -7,3 +7,5 @@ mod streams;
 
 pub(super) use bindings::{Fault, preopens, types};
 pub(super) use handles::Descriptor;
+pub(super) use host::before_changing;
+pub(super) use streams::stream_error;

@@ -9,33 +9,20 @@ use wasmtime_wasi_io::{
 };
 
 use crate::{
-    broker::files::{CHUNK, FileError, OpenFile},
+    broker::files::{CHUNK, FileError, SharedFile},
     sandbox::files::bindings::Fault,
 };
 
 pub(super) struct FileStream {
-    pub file: Arc<OpenFile>,
+    pub file: Arc<SharedFile>,
     /// None appends.
     pub offset: Option<u64>,
 }
 
-fn for_guest(error: FileError) -> StreamError {
+pub(in crate::sandbox) fn stream_error(error: FileError) -> StreamError {
     match error.into() {
         Fault::Code(code) => StreamError::LastOperationFailed(code.into()),
         Fault::Trap(trap) => StreamError::Trap(trap),
-    }
-}
-
-/// The last holder of a file closes it, be that a stream or its descriptor.
-pub(super) fn release(file: &Arc<OpenFile>) {
-    if Arc::strong_count(file) == 1 {
-        file.close();
-    }
-}
-
-impl Drop for FileStream {
-    fn drop(&mut self) {
-        release(&self.file);
     }
 }
 
@@ -53,7 +40,7 @@ impl Pollable for FileStream {
 #[async_trait::async_trait]
 impl InputStream for FileStream {
     fn read(&mut self, size: usize) -> StreamResult<Bytes> {
-        let bytes = self.file.read(size as u64, self.offset.unwrap_or(0)).map_err(for_guest)?;
+        let bytes = self.file.read(size as u64, self.offset.unwrap_or(0)).map_err(stream_error)?;
         self.advance(bytes.len());
         if bytes.is_empty() && size > 0 { Err(StreamError::Closed) } else { Ok(bytes.into()) }
     }
@@ -69,7 +56,7 @@ impl OutputStream for FileStream {
     }
 
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
-        self.file.write(&bytes, self.offset).map_err(for_guest)?;
+        self.file.write(&bytes, self.offset).map_err(stream_error)?;
         self.advance(bytes.len());
         Ok(())
     }

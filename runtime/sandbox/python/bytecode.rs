@@ -41,14 +41,14 @@ async fn bytecode(sandbox: &Arc<Sandbox>, call: &Call, path: String) -> Result<O
     let code = match cache.get(&key.hex()).and_then(|file| std::fs::read(file).ok()).and_then(intact) {
         Some(code) => Some(code),
         None => {
-            let guest = Guest::Python { mounts: vec![engine.library.clone()] };
+            let guest = Guest::Engine { mounts: vec![engine.library.clone()] };
             let compiled = sandbox
                 .invoke::<_, (Option<Vec<u8>>,)>(
                     &engine.program,
                     Export::CompilePython,
                     guest,
                     call,
-                    Launch::default(),
+                    Launch::unheard(),
                     (path, source.bytes().to_vec()),
                 )
                 .await;

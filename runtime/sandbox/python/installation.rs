@@ -8,6 +8,7 @@ use include_dir::{Dir, include_dir};
 use crate::{
     Cause, Digest, Error, Remedy, Result,
     base::{disk, embedded},
+    sandbox::posix,
 };
 
 pub(crate) static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/runtime/sandbox/python/engine");
@@ -24,7 +25,7 @@ impl Installation {
     pub fn within(store: &Path) -> Self {
         static VERSION: LazyLock<String> = LazyLock::new(|| {
             let digests: String = embedded::files(&SOURCES).iter().map(|(_, bytes)| Digest::of(bytes).hex()).collect();
-            Digest::of(digests).hex()[..16].into()
+            Digest::of(digests + posix::WIT).hex()[..16].into()
         });
         Self(store.join("python").join(&*VERSION))
     }

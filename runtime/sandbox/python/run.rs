@@ -22,16 +22,18 @@ use crate::{
 };
 
 /// What Python runs as `__main__`.
-#[derive(Clone, ComponentType, Lower)]
+#[derive(Clone, Debug, PartialEq, ComponentType, Lower)]
 #[component(variant)]
 pub(crate) enum PythonMain {
-    /// By its path in the cell.
+    /// By its path in the cell, which may be relative.
     #[component(name = "file")]
     File(String),
     #[component(name = "module")]
     Module(String),
     #[component(name = "code")]
     Code(String),
+    #[component(name = "standard-input")]
+    StandardInput,
 }
 
 pub(crate) struct PythonProgram {
@@ -39,7 +41,8 @@ pub(crate) struct PythonProgram {
     pub main: PythonMain,
     /// The folder of the skill's pinned packages.
     pub site: Option<PathBuf>,
-    pub home: Option<PathBuf>,
+    /// Variables that say what `python3`'s flags would.
+    pub settings: Vec<(String, String)>,
 }
 
 impl Engine for PythonProgram {
@@ -51,15 +54,16 @@ impl Engine for PythonProgram {
                 mounts.push(mount("/python/site", site));
                 launch.env.push(("SKILLCELL_SITE".into(), "/python/site".into()));
             }
-            launch.env.extend(self.home.as_ref().map(|home| ("HOME".into(), home.to_string_lossy().into())));
+            launch.env.extend(self.settings.iter().cloned());
             launch.env.extend(launch.unbuffered.then(|| ("PYTHONUNBUFFERED".into(), "1".into())));
             let name = match &self.main {
                 PythonMain::File(path) => path,
                 PythonMain::Module(_) => "-m",
                 PythonMain::Code(_) => "-c",
+                PythonMain::StandardInput => "-",
             };
             launch.args.insert(0, name.into());
-            let (program, guest) = (&interpreter.program, Guest::Python { mounts });
+            let (program, guest) = (&interpreter.program, Guest::Engine { mounts });
             let ended = self.sandbox.invoke(program, Export::RunPython, guest, call, launch, (self.main.clone(),));
             Ok(match ended.await? {
                 Ended::<(u8,)>::Returned((code,)) => code.into(),

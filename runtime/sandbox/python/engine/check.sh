@@ -8,6 +8,7 @@ trap 'rm -rf "$temp"' EXIT
 # The runner is checked against the bindings that the build would generate.
 mkdir "$temp/wit"
 cp -R python.wit ../../../../wit/deps "$temp/wit"
+cp ../../posix/posix.wit "$temp/wit/deps"
 componentize-py --quiet --wit-path "$temp/wit" --world python bindings "$temp/bindings"
 
 ruff check --no-cache .

@@ -65,6 +65,9 @@ class Channel:
             return found
         return made_up_status(stat.S_IFCHR if posix.isatty(self.real) else stat.S_IFIFO, self.real)
 
+    def close(self) -> None:
+        """Its last descriptor has been closed."""
+
     def _start_at(self, position: int) -> None:
         # Only a seek that moves makes the C library drop the streams that it has open.
         posix.lseek(self.real, position + 1, os.SEEK_SET)
@@ -136,7 +139,7 @@ class Appending(Channel):
         return self.position
 
 
-def made_up_status(kind: int, inode: int) -> os.stat_result:
-    """For a stream or a device, which anyone may read and write."""
+def made_up_status(kind: int, inode: int, mode: int = 0o666, size: int = 0) -> os.stat_result:
+    """For a stream, a device, or a file that only the host has."""
     times = {"st_atime_ns": 0, "st_mtime_ns": 0, "st_ctime_ns": 0}
-    return os.stat_result((kind | 0o666, inode, 0, 1, 0, 0, 0, 0, 0, 0), times)
+    return os.stat_result((kind | mode, inode, 0, 1, 0, 0, size, 0, 0, 0), times)

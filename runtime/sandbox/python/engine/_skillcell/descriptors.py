@@ -64,6 +64,8 @@ def _leave(descriptor: int) -> None:
     left = channel(descriptor)
     left.users -= 1
     table[descriptor] = None
+    if not left.users:
+        left.close()
     if left.users or left.real == descriptor or left.real <= LAST_STANDARD_STREAM:
         return
     posix.close(left.real)

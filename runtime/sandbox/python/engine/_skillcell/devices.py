@@ -4,6 +4,8 @@ import os
 import stat
 from collections.abc import Buffer
 
+from wit_world.imports import processes as host
+
 from _skillcell import errors
 from _skillcell.channels import Channel, made_up_status
 
@@ -59,3 +61,12 @@ STREAMS: dict[object, int] = {
     "/dev/fd/2": 2,
 }
 PATHS = frozenset(DEVICES | STREAMS)
+_HOSTED = ("/dev/fd/", "/bin/", "/usr/bin/", "/usr/local/bin/")
+
+
+def on_host(path: str | bytes) -> host.Channel | None:
+    """An inherited descriptor beyond the first three, or one of the sandbox's programs."""
+    if not isinstance(path, str) or not path.startswith(_HOSTED):
+        return None
+    number = path.removeprefix("/dev/fd/")
+    return host.inherited(int(number)) if number.isdecimal() else host.open_built_in(path)

@@ -1,28 +1,50 @@
-"""An asyncio loop for tasks and timers. The stock one needs a socket pair to wake itself."""
+"""An asyncio loop for tasks, timers and children. The stock one needs a socket pair."""
 
 import _threading_local
 import asyncio
 import signal
 from collections.abc import Callable
-from typing import Any, NoReturn
 
-from _skillcell import refusals, scheduler
-from _skillcell.patch import assign, returning
+from wit_world.imports import processes as host
+
+from _skillcell import errors, pipes, scheduler
+from _skillcell.children import Child
+from _skillcell.patch import assign
+
+_UNIX = vars(asyncio.unix_events)
 
 
 class _Selector:
     def __init__(self) -> None:
         self._wait: scheduler.Wait | None = None
         self._woken = False
+        self.readers: dict[pipes.Hosted, asyncio.Handle] = {}
+        self.writers: dict[pipes.Hosted, asyncio.Handle] = {}
+        self.children: dict[Child, asyncio.Handle] = {}
 
-    def select(self, timeout: float | None) -> list[object]:
-        if timeout == 0 or self._woken:
+    def select(self, timeout: float | None) -> list[asyncio.Handle]:
+        if self.readers or self.writers or self.children:
+            if not self._woken and not any(child.poll() is not None for child in self.children):
+                pipes.wait(self._events(), timeout)
+        elif timeout == 0 or self._woken:
             scheduler.give_way_if_due()
         else:
             self._wait = scheduler.new_wait(timeout)
             scheduler.block(self._wait)
         self._wait, self._woken = None, False
-        return []
+        ended = [child for child in self.children if child.poll() is not None]
+        return [
+            *(handle for pipe, handle in self.readers.items() if pipe.is_readable()),
+            *(handle for pipe, handle in self.writers.items() if pipe.is_writable()),
+            *map(self.children.pop, ended),
+        ]
+
+    def _events(self) -> list[host.Event]:
+        return [
+            *(host.Event_Readable(pipe.handle) for pipe in self.readers),
+            *(host.Event_Writable(pipe.handle) for pipe in self.writers),
+            *(host.Event_Ended(child.handle) for child in self.children),
+        ]
 
     def wake(self) -> None:
         self._woken = True
@@ -31,8 +53,6 @@ class _Selector:
 
 
 class EventLoop(asyncio.BaseEventLoop):
-    _process_events = returning(None)
-
     def __init__(self) -> None:
         super().__init__()
         self._selector = _Selector()
@@ -65,12 +85,45 @@ class EventLoop(asyncio.BaseEventLoop):
         for sig in list(self._signals):
             self.remove_signal_handler(sig)
 
-    async def _make_subprocess_transport(
-        self, _protocol: object, args: Any, shell: bool, *_: Any, **__: Any
-    ) -> NoReturn:
-        if shell:
-            refusals.run_shell(args)
-        refusals.run_program(args)
+    def _process_events(self, ready: list[asyncio.Handle]) -> None:
+        vars(self)["_ready"].extend(ready)
+
+    def _add_reader(self, descriptor: int, callback: Callable[..., object], *args: object) -> None:
+        pipe = _pipe_of(descriptor)
+        # asyncio also reads the end that it writes, to learn early that the other has closed.
+        if pipe.is_own_reader:
+            self._selector.readers[pipe] = asyncio.Handle(callback, args, self)
+
+    def _remove_reader(self, descriptor: int) -> None:
+        self._selector.readers.pop(_pipe_of(descriptor), None)
+
+    def _add_writer(self, descriptor: int, callback: Callable[..., object], *args: object) -> None:
+        self._selector.writers[_pipe_of(descriptor)] = asyncio.Handle(callback, args, self)
+
+    def _remove_writer(self, descriptor: int) -> None:
+        self._selector.writers.pop(_pipe_of(descriptor), None)
+
+    def _make_read_pipe_transport(self, *args: object) -> object:
+        return _UNIX["_UnixReadPipeTransport"](self, *args)
+
+    def _make_write_pipe_transport(self, *args: object) -> object:
+        return _UNIX["_UnixWritePipeTransport"](self, *args)
+
+    async def _make_subprocess_transport(self, *args: object, **options: object) -> object:
+        connected = self.create_future()
+        transport = _UNIX["_UnixSubprocessTransport"](self, *args, waiter=connected, **options)
+        process = transport.get_extra_info("subprocess")
+        self._selector.children[process._child] = asyncio.Handle(
+            lambda: transport._process_exited(process.poll()), (), self
+        )
+        await connected
+        return transport
+
+
+def _pipe_of(descriptor: int) -> pipes.Hosted:
+    if pipe := pipes.hosted(descriptor):
+        return pipe
+    raise errors.named("EPERM")
 
 
 class _LoopOfThread(_threading_local.local):
@@ -79,5 +132,5 @@ class _LoopOfThread(_threading_local.local):
 
 def install() -> None:
     assign(asyncio, EventLoop=EventLoop, SelectorEventLoop=EventLoop)
-    policy = vars(asyncio.unix_events)["_DefaultEventLoopPolicy"]
+    policy = _UNIX["_DefaultEventLoopPolicy"]
     assign(policy, _loop_factory=EventLoop, _Local=_LoopOfThread)

@@ -11,7 +11,7 @@ from typing import Any
 
 from wit_world.imports import system
 
-from _skillcell import descriptors, devices, paths
+from _skillcell import descriptors, devices, paths, pipes
 from _skillcell.channels import LAST_STANDARD_STREAM, Appending, Channel, Updating
 from _skillcell.descriptors import channel, table
 from _skillcell.patch import amend_type, replace_builtins
@@ -31,6 +31,8 @@ def _os_open(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = N
         descriptor = descriptors.reserve()
         table[descriptor] = devices.DEVICES[path](descriptor)
         return descriptor
+    if handle := devices.on_host(path):
+        return pipes.adopt(handle)
     if not flags & os.O_ACCMODE:
         # Elsewhere this flag is 0, so scripts leave it out.
         flags |= os.O_RDONLY
@@ -60,7 +62,7 @@ def _open(
 ) -> object:
     if opener is None and not hasattr(file, "__index__"):
         file = paths.checked(file)
-        if file in devices.PATHS:
+        if file in devices.PATHS or devices.on_host(file):
             opener = _os_open
     opened = _stock_open(file, mode, buffering, encoding, errors, newline, closefd, opener)
     if isinstance(opened, io.FileIO):

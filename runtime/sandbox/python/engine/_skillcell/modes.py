@@ -8,7 +8,7 @@ from typing import Any
 from componentize_py_types import Err
 from wit_world.imports import system
 
-from _skillcell import descriptors, devices, errors, paths
+from _skillcell import descriptors, devices, errors, paths, pipes
 from _skillcell.patch import amend_type, replace_builtins
 from _skillcell.process import USER
 
@@ -43,6 +43,8 @@ def _stat(path: Any, *, dir_fd: int | None = None, follow_symlinks: bool = True)
         return _fstat(devices.STREAMS[path])
     if path in devices.DEVICES:
         return _complete(devices.DEVICES[path](-1).status())
+    if handle := devices.on_host(path):
+        return _complete(pipes.status_of(handle))
     return _complete(posix.stat(path, dir_fd=dir_fd, follow_symlinks=follow_symlinks))
 
 
@@ -116,7 +118,8 @@ def _access(
         return False
     if mode == os.F_OK:
         return True
-    if dir_fd is None and (stat.S_ISREG(found) or stat.S_ISDIR(found)):
+    is_on_disk = (stat.S_ISREG(found) or stat.S_ISDIR(found)) and not devices.on_host(path)
+    if dir_fd is None and is_on_disk:
         return system.access(paths.absolute(paths.checked(path)), mode)
     owners_bits = found >> 6
     return owners_bits & mode == mode

@@ -1,6 +1,5 @@
 """Who and what the process is: its user, its number, and the processor time that it has used."""
 
-import functools
 import getpass
 import os
 import platform
@@ -8,28 +7,30 @@ import sys
 import time
 
 from wit_world.imports import exit as wasi_exit
+from wit_world.imports import processes
 
 from _skillcell.patch import assign, replace_builtins, returning
 
 # Not root, whom some scripts refuse and others trust too far.
 USER = 1000
 _USER_NAME = "sandbox"
+_WHILE_BUILDING = 42
 
-# Above the number of any real process.
-_FIRST_PID = 1 << 22
+_EXECUTABLE = "/usr/bin/python3"
 
 _stock_sleep = time.sleep
 _slept_ns = 0
+# The build has no host to ask.
+is_running = False
 
 
 def _user_name() -> str:
     return os.environ.get("LOGNAME") or os.environ.get("USER") or _USER_NAME
 
 
-@functools.cache
 def _pid() -> int:
     """WASI's is always 42, and scripts put it in file names to keep out of each other's way."""
-    return _FIRST_PID + int.from_bytes(os.urandom(3))
+    return processes.id() if is_running else _WHILE_BUILDING
 
 
 def _sleep(seconds: float, /) -> None:
@@ -55,7 +56,7 @@ def _times() -> os.times_result:
 
 
 def install() -> None:
-    assign(sys, executable="python3", _base_executable="python3")
+    assign(sys, executable=_EXECUTABLE, _base_executable=_EXECUTABLE)
     # WASI's plain `exit` can only say 0 or 1.
     assign(os, _exit=lambda status: wasi_exit.exit_with_code(status & 0xFF))
     replace_builtins(os, getpid=_pid, getppid=returning(1), times=_times)
@@ -70,4 +71,5 @@ def install() -> None:
 
 
 def forget_the_build() -> None:
-    _pid.cache_clear()
+    global is_running
+    is_running = True

@@ -4,13 +4,11 @@ import errno
 import itertools
 import multiprocessing.process
 import os
-import shutil
 import socket
-import subprocess
 import sys
 from collections.abc import Iterator
 from types import FrameType
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from wit_world.imports import system
 from wit_world.imports.system import MissingKind
@@ -23,7 +21,7 @@ _AF_UNIX = 3
 _NO_SOCKETS = "the sandbox has no sockets or name lookup: use urllib.request or requests"
 # These import on their caller's behalf.
 _IMPORTERS = (f"{LIB}/importlib/", f"{LIB}/pkgutil.py", "<frozen importlib", "<frozen runpy")
-# These try a program or a socket of their own accord, and do as well without.
+# These try a socket of their own accord, and do as well without.
 _PROBERS = (f"{LIB}/platform.py", f"{LIB}/uuid.py", f"{PACKAGES}/urllib3/")
 # `python3` acts on these as it starts, which the engine did when it was built.
 _START_UP_VARIABLES = (b"PYTHONHASHSEED", b"PYTHONOPTIMIZE", b"PYTHONWARNINGS", b"PYTHONDEVMODE")
@@ -76,45 +74,11 @@ def _note_use(kind: MissingKind, name: str) -> None:
         _tell_host(kind, name)
 
 
-def _program_of(command: object) -> str:
-    if isinstance(command, list | tuple) and command:
-        command = command[0]
-    text = os.fsdecode(command) if isinstance(command, str | bytes | os.PathLike) else ""
-    # The rest of a command line may be long, or private, as may the variables that it starts with.
-    return next((word for word in text.split() if "=" not in word), "sh")
-
-
-def run_program(command: object, *_args: object, **_kwargs: object) -> NoReturn:
-    program = _program_of(command)
-    _note_use(MissingKind.PROGRAM, program)
-    # The error of a program that is not installed, for which many scripts have a fallback.
-    why = f"cannot start `{program}`: the sandbox has no subprocesses"
-    raise FileNotFoundError(errno.ENOENT, why)
-
-
-def run_shell(command: object, *_args: object, **_kwargs: object) -> NoReturn:
-    program = _program_of(command)
-    _note_use(MissingKind.PROGRAM, program)
-    # A shell's status 127 would go unread, and `FileNotFoundError` be taken for a missing file.
-    raise OSError(errno.ENOTSUP, f"cannot start `{program}`: the sandbox has no subprocesses")
-
-
-def _popen(_self: object, args: object, *_args: object, **options: object) -> NoReturn:
-    if options.get("shell"):
-        run_shell(args)
-    run_program(args)
-
-
-def _which(cmd: Any, mode: int = 0, path: object = None) -> None:
-    # No program can run, and searching `PATH` for one would be a string of denials.
-    note_search(MissingKind.PROGRAM, os.fsdecode(cmd))
-
-
 def _copy_process(*_args: object) -> NoReturn:
-    run_shell(sys.executable)
+    raise OSError(errno.ENOTSUP, "the sandbox cannot fork: use `subprocess` or a pool")
 
 
-def _control_process(*_args: object, **_kwargs: object) -> NoReturn:
+def control_process(*_args: object, **_kwargs: object) -> NoReturn:
     stop("the sandbox has no other processes to signal or detach from")
 
 
@@ -129,13 +93,8 @@ def _look_up(*_args: object, **_kwargs: object) -> NoReturn:
 
 
 def install() -> None:
-    assign(subprocess.Popen, __init__=_popen)
     assign(multiprocessing.process.BaseProcess, start=_copy_process)
-    assign(os, system=run_shell, popen=run_shell, fork=_copy_process, forkpty=_copy_process)
-    for name in ("execv", "execve", "execvp", "execvpe"):
-        setattr(os, name, run_program)
-    assign(os, killpg=_control_process, setsid=_control_process)
-    assign(shutil, which=_which)
+    assign(os, fork=_copy_process, forkpty=_copy_process, setsid=control_process)
 
     assign(socket.socket, __init__=use_socket)
     # So that asking for such a socket gets as far as the refusal.

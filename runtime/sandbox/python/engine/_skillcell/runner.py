@@ -3,6 +3,7 @@
 import builtins
 import linecache
 import logging
+import os
 import posix
 import runpy
 import sys
@@ -12,8 +13,8 @@ from types import CodeType, ModuleType
 from typing import cast
 
 from wit_world import exports
-from wit_world.exports.runner import Program, Program_File, Program_Module
-from wit_world.imports import environment
+from wit_world.exports.runner import Program, Program_Code, Program_File, Program_Module
+from wit_world.imports import environment, system
 
 from _skillcell import bytecode, errors, refusals, search, shutdown, streams
 from _skillcell.layout import SKILL
@@ -54,19 +55,24 @@ def _enter() -> str:
 
 
 def _load(program: Program, main: ModuleType, cwd: str) -> CodeType:
+    imports_from_cwd = os.environ.pop("SKILLCELL_CWD", None)
     if isinstance(program, Program_File):
-        return _load_file(program.value, main)
+        return _load_file(os.path.join(cwd, program.value), main)
     # Python would search the working directory, which the skill may not be allowed to list.
-    search.start(cwd if cwd.startswith(f"{SKILL}/") else SKILL, f"{SKILL}/scripts")
+    is_searched = cwd.startswith(f"{SKILL}/") or (imports_from_cwd and system.can_list(cwd))
+    search.start(cwd if is_searched else SKILL, f"{SKILL}/scripts")
     if isinstance(program, Program_Module):
         return _load_module(program.value, main)
+    if not isinstance(program, Program_Code):
+        vars(main).update(__file__="<stdin>", __cached__=None)
+        return compile(sys.stdin.buffer.read(), "<stdin>", "exec", dont_inherit=True)
     code = compile(program.value, "<string>", "exec", dont_inherit=True)
     linecache._register_code(code, program.value, "<string>")  # type: ignore[attr-defined]
     return code
 
 
 def _load_file(path: str, main: ModuleType) -> CodeType:
-    search.start(path.rpartition("/")[0])
+    search.start(os.path.normpath(path.rpartition("/")[0] or "/"))
     vars(main).update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
     try:
         return bytecode.load(path)

@@ -6,6 +6,7 @@ import gc
 import io
 import sys
 import traceback
+import weakref
 
 from _skillcell import pausing, scheduler, streams, threads
 from _skillcell.layout import is_shipped
@@ -91,9 +92,17 @@ def finish(ending: BaseException | None) -> int:
         scheduler.give_way_if_due()
     except BaseException as error:
         _report_ignored("on threading shutdown", error)
+    _keep_handles()
     atexit._run_exitfuncs()
     scheduler.freeze()
     _finalise()
     if not streams.flush():
         code = code or _FLUSH_FAILED
     return code
+
+
+def _keep_handles() -> None:
+    """Else `weakref` drops the host's handles at exit, before their files are closed."""
+    for finalizer, about in vars(weakref.finalize)["_registry"].items():
+        if type(about.weakref()).__module__.startswith("wit_world."):
+            finalizer.atexit = False

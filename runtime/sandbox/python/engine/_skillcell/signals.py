@@ -10,7 +10,7 @@ import sys
 from types import FrameType
 from typing import Any
 
-from _skillcell import scheduler, stopping
+from _skillcell import children, scheduler, stopping
 from _skillcell.layout import is_plumbing
 from _skillcell.patch import assign
 
@@ -80,6 +80,9 @@ def _interrupt_main(number: int = signal.SIGINT, /) -> None:
 
 
 def _kill(process: int, number: int, /) -> None:
+    if child := children.running.get(process):
+        child.send_signal(number)
+        return
     if process != os.getpid():
         # An error would read as "no such process", and a lock that is in use as stale.
         stopping.stop("the sandbox has no other processes to signal or look for")

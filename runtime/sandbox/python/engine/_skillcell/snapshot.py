@@ -21,11 +21,13 @@ from _skillcell import (
     packages,
     paths,
     patterns,
+    pipes,
     pools,
     process,
     refusals,
     search,
     streams,
+    subprocesses,
     terminal,
     threads,
     tracebacks,
@@ -71,9 +73,9 @@ def prepare() -> None:
     # First, because other modules copy what these replace with `from ... import`.
     for basic in (machine, terminal, localtime, datetimes):
         basic.install()
-    for basic in (descriptors, paths, modes, files):
+    for basic in (descriptors, paths, modes, files, pipes):
         basic.install()
-    for early in (streams, threads, pools, refusals):
+    for early in (streams, threads, pools, refusals, subprocesses):
         early.install()
     with warnings.catch_warnings(action="ignore"):
         _import_standard_library()

@@ -9,7 +9,7 @@ use std::{
 
 use rustix::io::Errno;
 
-use crate::broker::files::{FileError, FileResult, LockKind, OpenFile};
+use crate::broker::files::{FileError, FileResult, LockKind, SharedFile};
 
 /// The bytes on which SQLite takes all its locks elsewhere.
 const LOCKED_START: u64 = 0x4000_0000;
@@ -19,12 +19,12 @@ const LOCKED_LENGTH: u64 = 512;
 #[derive(Default)]
 pub(in crate::sandbox) struct Databases {
     /// Any open file may turn out to be one.
-    open: Vec<(String, Weak<OpenFile>)>,
-    locked: HashMap<String, Weak<OpenFile>>,
+    open: Vec<(String, Weak<SharedFile>)>,
+    locked: HashMap<String, Weak<SharedFile>>,
 }
 
 impl Databases {
-    pub fn note_open(&mut self, path: &str, file: &Arc<OpenFile>) {
+    pub fn note_open(&mut self, path: &str, file: &Arc<SharedFile>) {
         self.open.retain(|(_, file)| file.strong_count() > 0);
         self.open.push((path.into(), Arc::downgrade(file)));
     }

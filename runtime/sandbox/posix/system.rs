@@ -1,0 +1,82 @@
+//! Modes, locks, the time zone, and what an engine has to report.
+
+use crate::{
+    Cause, Error,
+    base::text,
+    broker::{files, time_zone::TimeZone},
+    sandbox::{
+        cell::Cell,
+        files::types::ErrorCode,
+        posix::{
+            errors::{Answer, answer},
+            skillcell::posix::system::{Host, LockKind, MissingKind, Target, Zone},
+        },
+    },
+};
+
+impl Host for Cell {
+    fn set_mode(&mut self, target: Target, mode: u32) -> Answer<()> {
+        let path = match target {
+            Target::Path(path) => self.absolute(&path),
+            Target::LastFstat => self.last_fstat().and_then(|handle| self.own_path(&handle)),
+        };
+        answer(path.and_then(|path| Ok(self.files.set_mode(&path, mode)?)))
+    }
+
+    fn next_mode(&mut self, mode: Option<u32>) -> wasmtime::Result<()> {
+        self.posix()?.next_mode = mode;
+        Ok(())
+    }
+
+    fn umask(&mut self, new: Option<u32>) -> wasmtime::Result<u32> {
+        self.posix()?;
+        Ok(self.files.umask(new))
+    }
+
+    fn access(&mut self, path: String, wanted: u32) -> wasmtime::Result<bool> {
+        self.posix()?;
+        Ok(self.absolute(&path).is_ok_and(|path| self.files.allows(&path, wanted)))
+    }
+
+    fn can_list(&mut self, path: String) -> wasmtime::Result<bool> {
+        self.posix()?;
+        Ok(self.absolute(&path).is_ok_and(|path| self.files.may_list(&path.text)))
+    }
+
+    fn lock(&mut self, kind: LockKind, range: Option<(u64, u64)>) -> Answer<()> {
+        let kind = match kind {
+            LockKind::Shared => files::LockKind::Shared,
+            LockKind::Exclusive => files::LockKind::Exclusive,
+            LockKind::Unlocked => files::LockKind::Unlocked,
+        };
+        answer(self.last_fstat().and_then(|handle| {
+            let file = self.table.get(&handle)?.file.as_ref().ok_or(ErrorCode::IsDirectory)?;
+            Ok(range.map_or_else(|| file.lock(kind), |(start, length)| file.lock_range(kind, start, length))?)
+        }))
+    }
+
+    fn time_zone(&mut self) -> wasmtime::Result<Option<Zone>> {
+        self.posix()?;
+        Ok(TimeZone::of_user().map(|zone| match zone {
+            TimeZone::Rules(file) => Zone::Rules(file),
+            TimeZone::Named(name) => Zone::Named(name),
+        }))
+    }
+
+    fn missing(&mut self, kind: MissingKind, name: String) -> wasmtime::Result<()> {
+        self.posix()?;
+        let name = text::plain_name(&name);
+        self.call.suggest(match kind {
+            MissingKind::Package => format!("the script wanted the package `{name}`, which is not built in or pinned"),
+            MissingKind::StandardModule => format!("the script wanted the module `{name}`, which the sandbox lacks"),
+            MissingKind::Socket => "the script wanted a socket, and the sandbox has only HTTP to granted hosts".into(),
+        });
+        Ok(())
+    }
+
+    fn stop(&mut self, reason: String) -> wasmtime::Result<()> {
+        self.posix()?;
+        let reason = text::one_line(&text::shorten(&reason, 500));
+        Err(Error::failed(Cause::Differs, format!("the run would differ from the real program here: {reason}")).into())
+    }
+}
