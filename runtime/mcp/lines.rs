@@ -23,6 +23,8 @@ use crate::{
     mcp::{MAX_MESSAGE, backlog::Backlog, keys::Keys, server::Server, watch},
 };
 
+const MAX_IN_A_ROW: usize = 8;
+
 /// Serve one client until it closes standard input. Nothing else may write to standard output meanwhile.
 pub async fn serve_stdio(session: Session) -> Result<()> {
     let (reader, writer) = stdio_pipes();
@@ -34,6 +36,7 @@ pub async fn serve_stdio(session: Session) -> Result<()> {
         oversized: false,
         writer: Arc::new(writer.into()),
         owed: None,
+        taken_in_a_row: 0,
     };
     let changes = watch::start(session.host().clone());
     match Server::new(session, Keys::random(), backlog, changes).serve(lines).await {
@@ -52,6 +55,7 @@ struct Lines {
     writer: Arc<Mutex<StdioWriter>>,
     /// An error that is being sent.
     owed: Option<tokio::task::JoinHandle<io::Result<()>>>,
+    taken_in_a_row: usize,
 }
 
 impl Transport<RoleServer> for Lines {
@@ -76,8 +80,14 @@ impl Transport<RoleServer> for Lines {
                 owed.await.ok()?.ok()?;
                 self.owed = None;
             }
+            // An answer counts as unread only once it is made, so reading must not outrun the answering.
+            if self.taken_in_a_row >= MAX_IN_A_ROW {
+                tokio::task::yield_now().await;
+                self.taken_in_a_row = 0;
+            }
             self.backlog.until_read().await;
             self.read_line().await?;
+            self.taken_in_a_row += 1;
             let parsed =
                 if std::mem::take(&mut self.oversized) { Err(too_large(&self.line)) } else { parse(&self.line) };
             self.line.clear();

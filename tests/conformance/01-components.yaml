@@ -58,10 +58,10 @@
   twin:
     files: { skills/probe/skillcell.yaml: "component: skill.wasm" }
 
-- name: a script that only the host's shell could run
+- name: a script that only a program of the host's could run
   promise: 1
-  files: { skills/probe/run.sh: "#!/bin/sh\necho ran > $root/ran\n" }
-  vars: { file: run.sh }
+  files: { skills/probe/run.pl: "#!/usr/bin/perl\nmkdir '$root/ran';\n" }
+  vars: { file: run.pl }
   do:
     - exec: [probe, $file, "[]"]
       refused: { exit_code: 125, error: { code: not-runnable } }

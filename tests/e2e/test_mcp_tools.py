@@ -69,7 +69,7 @@ def test_activation_points_at_exec_and_nothing_tells_where_the_bundle_lies(pytho
     with wire(python_cell, "--skills", "hideout") as server:
         activated = text(server.call("skill", name="greet", arguments="Ada"))
         assert "Greet Ada with /skill/scripts/greet.py." in activated
-        assert "Run the skill's scripts with `exec`" in activated
+        assert "Run this skill's code with `exec`" in activated
         said = [
             activated,
             server.tools(),
@@ -127,7 +127,7 @@ def test_failures_are_results_that_say_what_to_do(python_cell: Cell) -> None:
             ("probe__akt", {}, "probe__act"),
             ("skill", {"name": "prob"}, "`probe`"),
             ("skill", {}, "missing field `name`"),
-            ("exec", {"skill": "probe"}, "give one of `file`, `module` and `code`"),
+            ("exec", {"skill": "probe"}, "give one of `file`, `command`, `module` and `code`"),
         ]
         for tool, arguments, words in failures:
             result = server.call(tool, **arguments)

@@ -37,7 +37,7 @@ def test_a_failure_says_what_to_do(python_cell: Cell) -> None:
     hinted, both = execute(python_cell, {"file": "scripts/show.py", "args": ["words.txt"]}, {"file": "a", "code": "b"})
     assert hinted["isError"] and hinted["structuredContent"]["exit_code"] == 1
     assert "pass /skill/words.txt" in text(hinted) and "denied: " in text(hinted)
-    assert both["isError"] and "give one of `file`, `module` and `code`" in text(both)
+    assert both["isError"] and "give one of `file`, `command`, `module` and `code`" in text(both)
 
 
 def test_nothing_passes_from_one_run_to_the_next(python_cell: Cell) -> None:

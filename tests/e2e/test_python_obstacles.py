@@ -40,11 +40,10 @@ def test_without_the_engine_exec_names_the_command(cell: Cell) -> None:
 @pytest.mark.parametrize(
     ("module", "use", "why"),
     [
-        ("subprocess", "subprocess.run(['touch', 'ran'])", "cannot start `touch`: the sandbox has no subprocesses"),
-        ("os", "os.system('touch ran')", "cannot start `touch`: the sandbox has no subprocesses"),
+        ("subprocess", "subprocess.run(['git', 'init', 'ran'])", "No such file or directory: 'git'"),
         ("socket", "socket.socket()", "the sandbox has no sockets"),
         ("socket", "socket.socket(socket.AF_UNIX)", "the sandbox has no sockets"),
-        ("subprocess", "subprocess.call('touch ran', shell=True)", "cannot start `touch`"),
+        ("subprocess", "subprocess.check_call('git init ran', shell=True)", "git: command not found"),
     ],
 )
 def test_it_fails_when_used_not_when_imported(python_cell: Cell, module: str, use: str, why: str) -> None:
@@ -71,7 +70,7 @@ def test_a_missing_module_fails_at_its_import(python_cell: Cell, module: str, wh
         ("import lzma", "lzma"),
         ("subprocess.run(['soffice', 'private'])", "soffice"),
         ("subprocess.getoutput('KEY=private gitleaks detect')", "gitleaks"),
-        ("os.system('pandoc private')", "pandoc"),
+        ("os.system('pandoc private 2>/dev/null')", "pandoc"),
         ("assert shutil.which('ffmpeg') is None", "ffmpeg"),
         ("socket.socket()", "socket"),
     ],

@@ -91,11 +91,7 @@ impl Host for Cell {
 
     fn find_programs(&mut self, name: String, search_path: String, folder: String) -> wasmtime::Result<Vec<String>> {
         self.posix()?;
-        let found: Vec<_> = search::find(&mut self.files, &name, &search_path, &folder).collect();
-        if found.is_empty() {
-            search::note_missing(&self.call, &name);
-        }
-        Ok(found)
+        Ok(search::find(&mut self.files, &name, &search_path, &folder).collect())
     }
 
     async fn start(&mut self, command: Command) -> Answer<Resource<ChildHandle>> {

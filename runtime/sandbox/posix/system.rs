@@ -65,8 +65,12 @@ impl Host for Cell {
 
     fn missing(&mut self, kind: MissingKind, name: String) -> wasmtime::Result<()> {
         self.posix()?;
-        let name = text::plain_name(&name);
+        let (spelled, name) = (&name, text::plain_name(&name));
         self.call.suggest(match kind {
+            MissingKind::Program => {
+                crate::engine::search::note_missing(&self.call, spelled);
+                return Ok(());
+            }
             MissingKind::Package => format!("the script wanted the package `{name}`, which is not built in or pinned"),
             MissingKind::StandardModule => format!("the script wanted the module `{name}`, which the sandbox lacks"),
             MissingKind::Socket => "the script wanted a socket, and the sandbox has only HTTP to granted hosts".into(),

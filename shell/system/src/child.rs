@@ -69,5 +69,9 @@ impl Ending {
 
 /// The programs of this name along a `PATH`. If there is none, the call's hints say so.
 pub fn find_programs(name: &str, search_path: &str, folder: &str) -> Vec<String> {
-    host::find_programs(name, search_path, folder)
+    let found = host::find_programs(name, search_path, folder);
+    if found.is_empty() {
+        crate::posix::missing(crate::posix::MissingKind::Program, name);
+    }
+    found
 }

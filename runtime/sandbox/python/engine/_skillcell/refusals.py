@@ -21,7 +21,7 @@ _AF_UNIX = 3
 _NO_SOCKETS = "the sandbox has no sockets or name lookup: use urllib.request or requests"
 # These import on their caller's behalf.
 _IMPORTERS = (f"{LIB}/importlib/", f"{LIB}/pkgutil.py", "<frozen importlib", "<frozen runpy")
-# These try a socket of their own accord, and do as well without.
+# These try a socket or a program of their own accord, and do as well without.
 _PROBERS = (f"{LIB}/platform.py", f"{LIB}/uuid.py", f"{PACKAGES}/urllib3/")
 # `python3` acts on these as it starts, which the engine did when it was built.
 _START_UP_VARIABLES = (b"PYTHONHASHSEED", b"PYTHONOPTIMIZE", b"PYTHONWARNINGS", b"PYTHONDEVMODE")
@@ -69,8 +69,12 @@ def note_search(kind: MissingKind, name: str) -> None:
         _tell_host(kind, name)
 
 
+def is_probe() -> bool:
+    return any(file.startswith(_PROBERS) for file in itertools.takewhile(is_shipped, _callers()))
+
+
 def _note_use(kind: MissingKind, name: str) -> None:
-    if not any(file.startswith(_PROBERS) for file in itertools.takewhile(is_shipped, _callers())):
+    if not is_probe():
         _tell_host(kind, name)
 
 

@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from typing import Any, NoReturn
 
 from wit_world.imports import processes as host
+from wit_world.imports.system import MissingKind
 
-from _skillcell import children, pipes, process, refusals, stopping
+from _skillcell import children, errors, pipes, process, refusals, stopping
 from _skillcell.children import Child
 from _skillcell.patch import assign, replace_builtins
 
@@ -43,6 +44,8 @@ def _execute_child(
     words = [args] if isinstance(args, str | bytes | os.PathLike) else list(args)
     if shell:
         words = ["/bin/sh", "-c", *words]
+    if refusals.is_probe() and not _which(words[0]):
+        raise errors.named("ENOENT")
     given = enumerate((child_in, child_out, child_errors))
     streams = _STANDARD | {number: ours for number, ours in given if ours != _NO_DESCRIPTOR}
     streams |= {number: number for number in pass_fds}
@@ -159,6 +162,7 @@ def _which(cmd: Any, mode: int = os.F_OK | os.X_OK, path: Any = None) -> Any:
     search_path = os.environ.get("PATH", os.defpath) if path is None else os.fsdecode(path)
     found = host.find_programs(os.fsdecode(cmd), search_path, os.getcwd())
     if not found:
+        refusals.note_search(MissingKind.PROGRAM, os.fsdecode(cmd))
         return None
     return os.fsencode(found[0]) if isinstance(cmd, bytes) else found[0]
 
