@@ -13,6 +13,7 @@ mod redirects;
 mod regexes;
 mod start;
 mod substitutions;
+mod unfollowed;
 mod utilities;
 
 pub(crate) use self::{
@@ -21,6 +22,7 @@ pub(crate) use self::{
     programs::starting_umask,
     regexes::from_posix,
     start::is_shell_builtin,
+    unfollowed::refuse_unfollowed,
     utilities::{standard_input, standard_text},
 };
 

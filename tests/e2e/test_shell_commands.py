@@ -88,6 +88,12 @@ def test_an_unknown_flag_is_an_error(python_cell: Cell) -> None:
     assert line(python_cell, loops, "--timeout", "5m").stdout == ""
 
 
+@pytest.mark.parametrize("command", ["exec -c env", "pushd -n /skill", "coproc cat", "sort -c /skill/SKILL.md"])
+def test_what_would_differ_ends_the_call(python_cell: Cell, command: str) -> None:
+    ran = line(python_cell, f"if {command}; then :; fi 2>/dev/null; echo after", code=125)
+    assert ran.stdout == "" and "would differ" in ran.stderr
+
+
 def test_bytes_stay_bytes(python_cell: Cell) -> None:
     data = bytes(range(256)) * 1000
     copy = "python3 -c 'import sys; sys.stdout.buffer.write(sys.stdin.buffer.read())'"
