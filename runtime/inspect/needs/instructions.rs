@@ -55,11 +55,34 @@ fn blocks(markdown: &str) -> impl Iterator<Item = (Language, String)> {
     })
 }
 
-/// In a block with prompts, the other lines are output. `<some words>` is no redirection.
+/// In a block with prompts, the other lines are output.
 fn typed_lines(code: &str) -> String {
     let typed: Vec<_> = code.lines().filter_map(|line| line.strip_prefix("$ ")).collect();
-    let typed = if typed.is_empty() { code.into() } else { typed.join("\n") };
-    static PLACEHOLDER: LazyLock<regex::Regex> =
-        LazyLock::new(|| regex::Regex::new(r"<[A-Za-z][\w /.,'-]{0,80}\w>").expect("a fixed pattern"));
-    PLACEHOLDER.replace_all(&typed, "PLACEHOLDER").into()
+    if typed.is_empty() { without_placeholders(code) } else { without_placeholders(&typed.join("\n")) }
+}
+
+/// `<some words>` is no redirection. A pattern for this would take longer to compile than all the rest of an activation.
+fn without_placeholders(code: &str) -> String {
+    let mut pieces = code.split('<');
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.split_once('>').filter(|(words, _)| is_placeholder(words)) {
+            Some((_, rest)) => plain.extend(["PLACEHOLDER", rest]),
+            None => plain.extend(["<", piece]),
+        }
+    }
+    plain
+}
+
+fn is_placeholder(words: &str) -> bool {
+    let is_of_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    (2..=82).contains(&words.chars().count())
+        && words.starts_with(|first: char| first.is_ascii_alphabetic())
+        && words.ends_with(is_of_word)
+        && words.chars().all(|letter| is_of_word(letter) || " /.,'-".contains(letter))
+}
+
+#[test]
+fn a_placeholder_is_told_from_redirections() {
+    assert_eq!(without_placeholders("a <the file> <<E <b >c <x> <"), "a PLACEHOLDER <<E <b >c <x> <");
 }
