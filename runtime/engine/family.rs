@@ -12,7 +12,8 @@ use tokio::sync::{SetOnce, oneshot};
 use crate::{
     Call, Cause, Error, Result,
     broker::files::{FileResult, Files},
-    engine::{Channels, Engine, Launch, search},
+    engine::{Channels, Engine, Launch},
+    policy::GuestPath,
     tools::{Charge, Quantity, over_limit},
 };
 
@@ -64,7 +65,6 @@ pub(crate) struct Family {
 pub(crate) struct Process {
     pub id: u32,
     family: Arc<Family>,
-    depth: u64,
     children: Vec<Child>,
     /// One for itself and each program above it but the first. A program has ended when none holds its own.
     lives: Vec<Arc<oneshot::Sender<()>>>,
@@ -92,7 +92,7 @@ impl Family {
 
     /// Run the first program. It ends at once if any of the others meets a limit.
     pub async fn run(self: Arc<Self>, call: &Call, engine: &dyn Engine, launch: Launch) -> Result<i32> {
-        let first = Process { id: next_id(), family: self.clone(), depth: 0, children: Vec::new(), lives: Vec::new() };
+        let first = Process { id: next_id(), family: self.clone(), children: Vec::new(), lives: Vec::new() };
         let ended = tokio::select! {
             biased;
             failure = self.failure.wait() => Err(failure.clone()),
@@ -117,7 +117,7 @@ fn next_id() -> u32 {
 
 impl Process {
     pub fn is_child(&self) -> bool {
-        self.depth > 0
+        !self.lives.is_empty()
     }
 
     /// End the whole call.
@@ -127,20 +127,18 @@ impl Process {
 
     pub async fn start(&mut self, call: &Call, files: &mut Files, command: Command) -> FileResult<Child> {
         let most = call.grant().limits().depth;
-        if self.depth >= most {
+        if self.lives.len() as u64 >= most {
             return Err(over_limit(Cause::Depth, &format!("{most} programs started one by another")).into());
         }
-        let mut handle = Charge::new(call.meter(), Quantity::Handles);
-        handle.grow(1)?;
-        let cwd = search::absolute(&command.folder, ".")?.text;
+        let handle = Charge::of(call.meter(), Quantity::Handles, 1)?;
+        let cwd = GuestPath::seen_from(&command.folder, ".")?.text;
         let Loaded { engine, args } = self.family.programs.load(call, files, &command).await?;
-        let mut memory = Charge::new(call.meter(), Quantity::Memory);
-        memory.grow(engine.bytes_in_host() + command.bytes())?;
+        let memory = Charge::of(call.meter(), Quantity::Memory, engine.bytes_in_host() + command.bytes())?;
 
         let ((life, gone), (killer, killed)) = (oneshot::channel(), oneshot::channel());
         let (id, family) = (next_id(), self.family.clone());
         let lives = self.lives.iter().cloned().chain([Arc::new(life)]).collect();
-        let process = Self { id, family: family.clone(), depth: self.depth + 1, children: Vec::new(), lives };
+        let process = Self { id, family: family.clone(), children: Vec::new(), lives };
         let launch = Launch {
             args,
             env: command.env,

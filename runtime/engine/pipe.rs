@@ -46,8 +46,7 @@ pub(crate) struct Writer(Arc<Pipe>);
 /// The end to read, and the end to write.
 pub(crate) fn pipe(call: &Call) -> Result<(Channel, Channel)> {
     static MADE: AtomicU64 = AtomicU64::new(1 << 32);
-    let mut _handle = Charge::new(call.meter(), Quantity::Handles);
-    _handle.grow(1)?;
+    let _handle = Charge::of(call.meter(), Quantity::Handles, 1)?;
     let memory = Charge::new(call.meter(), Quantity::Memory);
     let state = State { unread: BytesMut::new(), has_reader: true, has_writer: true, memory, most_unread: 0 };
     let pipe = Arc::new(Pipe {

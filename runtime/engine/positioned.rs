@@ -38,8 +38,7 @@ impl Positioned {
 
     /// A file that can only be read.
     pub fn memory(call: &Call, bytes: Vec<u8>, mode: u32) -> Result<Channel> {
-        let mut _charge = Charge::new(call.meter(), Quantity::Memory);
-        _charge.grow(bytes.len() as u64)?;
+        let _charge = Charge::of(call.meter(), Quantity::Memory, bytes.len() as u64)?;
         let content = Content::Memory { bytes: bytes.into(), mode, _charge };
         Ok(Channel::Positioned(Arc::new(Self { content, position: Mutex::new(0) })))
     }

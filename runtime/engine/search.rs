@@ -27,7 +27,7 @@ pub(crate) fn find<'a>(
     let is_path = name.contains('/');
     let searched = search_path.split(':').take(if is_path { 0 } else { MAX_FOLDERS }).map(spelled);
     let candidates = is_path.then(|| name.to_owned()).into_iter().chain(searched);
-    candidates.filter(move |path| absolute(folder, path).is_ok_and(|path| can_run(files, &path)))
+    candidates.filter(move |path| GuestPath::seen_from(folder, path).is_ok_and(|path| can_run(files, &path)))
 }
 
 fn can_run(files: &mut Files, path: &GuestPath) -> bool {
@@ -35,11 +35,6 @@ fn can_run(files: &mut Files, path: &GuestPath) -> bool {
         Some(name) => programs::provider(name).is_some(),
         None => files.may_read(&path.text) && head(files, path).is_ok_and(|head| !is_machine_code(&head)),
     }
-}
-
-pub(crate) fn absolute(folder: &str, path: &str) -> FileResult<GuestPath> {
-    let folder = if path.starts_with('/') { "/" } else { folder };
-    Ok(GuestPath::join(folder, path.trim_start_matches('/'))?)
 }
 
 /// The start of a file that is marked as a program.

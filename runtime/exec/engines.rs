@@ -11,6 +11,7 @@ use crate::{
     broker::files::{FileResult, Files},
     engine::{Command, Engine, Launch, Loaded, Programs, search},
     exec::runnable::{Kind, Runnable},
+    policy::GuestPath,
     sandbox::{
         ComponentProgram, Sandbox,
         python::{Packages, PythonProgram},
@@ -89,7 +90,7 @@ fn find(call: &Call, files: &mut Files, command: &Command) -> FileResult<Runnabl
         true => program.clone(),
         false => search::find(files, program, search_path, folder).next().ok_or_else(|| missing(program))?,
     };
-    let path = search::absolute(folder, &spelled)?;
+    let path = GuestPath::seen_from(folder, &spelled)?;
     if let Some(name) = programs::name_in_system_folder(&path.text) {
         return Ok(Runnable::built_in(name, args.clone()).ok_or_else(|| missing(name))?);
     }

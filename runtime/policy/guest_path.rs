@@ -14,6 +14,11 @@ impl GuestPath {
     /// Deleting a folder takes a stack frame and a handle for each level.
     pub const MAX_DEPTH: usize = 128;
 
+    /// As a program means it that is in this folder.
+    pub fn seen_from(folder: &str, path: &str) -> Result<Self, Errno> {
+        Self::join(if path.starts_with('/') { "/" } else { folder }, path.trim_start_matches('/'))
+    }
+
     pub fn join(base: &str, path: &str) -> Result<Self, Errno> {
         if path.starts_with('/') {
             return Err(Errno::PERM);

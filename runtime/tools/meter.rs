@@ -124,6 +124,12 @@ impl Charge {
         Self { meter: meter.clone(), quantity, amount: 0 }
     }
 
+    pub fn of(meter: &Arc<Meter>, quantity: Quantity, amount: u64) -> Result<Self> {
+        let mut charge = Self::new(meter, quantity);
+        charge.grow(amount)?;
+        Ok(charge)
+    }
+
     pub fn grow(&mut self, amount: u64) -> Result<u64> {
         self.meter.spend(self.quantity, amount)?;
         self.amount += amount;

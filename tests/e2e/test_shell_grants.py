@@ -37,6 +37,12 @@ def test_a_refusal_in_a_child_has_its_hint(python_cell: Cell) -> None:
     assert not (python_cell.project / "out.txt").exists()
 
 
+def test_a_command_line_passes_the_gate(python_cell: Cell) -> None:
+    python_cell.write(python_cell.home / "policy.yaml", 'deny: {tools: ["*__exec"]}')
+    ran = line(python_cell, "echo a | cat", code=125)
+    assert ran.stdout == "" and "may not call `demo__exec`" in ran.stderr
+
+
 def test_the_hosts_variables_stay_outside(python_cell: Cell) -> None:
     python_cell.env |= {"GIVEN": "yes", "KEPT": "no"}
     assert line(python_cell, "bash -c 'printenv GIVEN KEPT; :'", "--env", "GIVEN").stdout == "yes\n"

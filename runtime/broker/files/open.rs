@@ -146,9 +146,7 @@ impl Files {
 
     /// The path, as a program would name it, of a file that is to take its output, if the grant allows that.
     pub fn output_path(&self, path: &str) -> crate::Result<GuestPath> {
-        let (base, relative) =
-            if path.starts_with('/') { ("/", path.trim_start_matches('/')) } else { (self.cwd(), path) };
-        let path = GuestPath::join(base, relative)
+        let path = GuestPath::seen_from(self.cwd(), path)
             .map_err(|_| Error::invalid(Cause::Path, format!("`{path}` is not a path")))?;
         match Permit::granted(&self.call, &path.text, Access::Write) {
             Ok(_) => Ok(path),

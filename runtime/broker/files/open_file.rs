@@ -57,8 +57,7 @@ impl Content {
 }
 
 pub(super) fn one_handle(call: &Call) -> FileResult<Charge> {
-    let mut handle = Charge::new(call.meter(), Quantity::Handles);
-    handle.grow(1)?;
+    let handle = Charge::of(call.meter(), Quantity::Handles, 1)?;
     Ok(handle)
 }
 

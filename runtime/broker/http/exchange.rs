@@ -48,8 +48,8 @@ impl Client {
         if !head.method.is_safe() {
             self.call.grant().check_changing_request(&endpoint.to_string()).map_err(refuse)?;
         }
-        let mut handle = Charge::new(self.call.meter(), Quantity::Handles);
-        handle.grow(1).map_err(|error| self.over(error, HttpError::TooManyConnections))?;
+        let _handle = Charge::of(self.call.meter(), Quantity::Handles, 1)
+            .map_err(|error| self.over(error, HttpError::TooManyConnections))?;
         let body = self.collect(body, HttpError::RequestTooLarge).await?;
         let mut secrets = Secrets::of(&self.call);
         secrets.fill(&self.call, &endpoint, &mut head, &body).map_err(|_| HttpError::Denied)?;

@@ -1,8 +1,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
-use serde_json::json;
-
 use anyhow::Context;
+use serde_json::json;
 
 use crate::{
     Cause, Error, Host, Result,

@@ -4,6 +4,7 @@ use crate::{
     Cause, Error,
     base::text,
     broker::{files, time_zone::TimeZone},
+    engine::search,
     sandbox::{
         cell::Cell,
         files::types::ErrorCode,
@@ -65,16 +66,19 @@ impl Host for Cell {
 
     fn missing(&mut self, kind: MissingKind, name: String) -> wasmtime::Result<()> {
         self.posix()?;
-        let (spelled, name) = (&name, text::plain_name(&name));
-        self.call.suggest(match kind {
-            MissingKind::Program => {
-                crate::engine::search::note_missing(&self.call, spelled);
-                return Ok(());
+        let (call, plain) = (&self.call, text::plain_name(&name));
+        match kind {
+            MissingKind::Program => search::note_missing(call, &name),
+            MissingKind::Package => {
+                call.suggest(format!("the script wanted the package `{plain}`, which is not built in or pinned"));
             }
-            MissingKind::Package => format!("the script wanted the package `{name}`, which is not built in or pinned"),
-            MissingKind::StandardModule => format!("the script wanted the module `{name}`, which the sandbox lacks"),
-            MissingKind::Socket => "the script wanted a socket, and the sandbox has only HTTP to granted hosts".into(),
-        });
+            MissingKind::StandardModule => {
+                call.suggest(format!("the script wanted the module `{plain}`, which the sandbox lacks"));
+            }
+            MissingKind::Socket => {
+                call.suggest("the script wanted a socket, and the sandbox has only HTTP to granted hosts".into());
+            }
+        }
         Ok(())
     }
 
