@@ -64,6 +64,8 @@ mod broker;
 mod engine;
 
 #[cfg(feature = "sandbox")]
+mod native;
+#[cfg(feature = "sandbox")]
 mod sandbox;
 
 #[cfg(feature = "sandbox")]
@@ -110,8 +112,10 @@ pub use base::{
 };
 pub use bundle::{Access, BundleFile, BundlePath, Metadata, Request, SkillFile, Snapshot};
 pub use catalog::{Origin, Skill, Skipped};
+#[cfg(feature = "setup")]
+pub use host::Check;
 pub use host::{Audience, Host, HostBuilder, Info, Listed, Listing, Prompt, Session};
-pub use inspect::{Finding, Inspection, Runs, Script, Verdict};
+pub use inspect::{Finding, Inspection, Proposed, Runs, Script, Verdict};
 #[cfg(feature = "install")]
 pub use install::{Change, InstallSource, Staged};
 pub use policy::{
@@ -119,11 +123,12 @@ pub use policy::{
 };
 pub use prompt::{Activation, DEFAULT_INDEX_BUDGET};
 #[cfg(feature = "setup")]
-pub use provision::{PinnedWheels, SetupStep};
+pub use provision::{Pinning, SetupStep};
 pub use search::{Match, MatchKind};
 pub use state::{Home, Pin};
 pub use terms::{
-    ByteSize, HostPattern, LimitSettings, Limits, SkillName, Time, ToolDefinition, ToolGlob, ToolInfo, VariableName,
+    ByteSize, HostPattern, LimitSettings, Limits, Package, PinnedPackages, Registry, SkillName, Time, ToolDefinition,
+    ToolGlob, ToolInfo, VariableName,
 };
 #[cfg(feature = "gateway")]
 pub use upstream::{Refreshed, RouteOptions};

@@ -78,8 +78,8 @@ pub(crate) fn set_mode(folder: BorrowedFd<'_>, name: &str, mode: u32) -> rustix:
     let mode = Mode::from_raw_mode(mode as _);
     match open_no_links(folder, name.as_ref(), OFlags::RDONLY) {
         Ok(file) => rustix::fs::fchmod(file, mode),
-        // One that its owner cannot read. The open has just shown that it is no link.
-        Err(Errno::ACCESS) => rustix::fs::chmodat(folder, name, mode, rustix::fs::AtFlags::empty()),
+        // A socket, or one that its owner cannot read. The open has just shown that it is no link.
+        Err(Errno::ACCESS | Errno::NXIO) => rustix::fs::chmodat(folder, name, mode, rustix::fs::AtFlags::empty()),
         Err(errno) => Err(errno),
     }
 }

@@ -19,10 +19,6 @@ pub enum Remedy {
     AllowCommands {
         skill: String,
     },
-    /// Let a skill use the machine's own programs, confined.
-    AllowNative {
-        skill: String,
-    },
     /// Review a skill and write its rule.
     Approve {
         skill: String,
@@ -30,9 +26,12 @@ pub enum Remedy {
     Reveal {
         skill: String,
     },
-    PinWheels {
+    /// Pin this package for a skill, or else those that its bundle needs.
+    PinPackages {
         skill: String,
+        package: Option<String>,
     },
+    Doctor,
     /// With no skill, for one run of the command.
     RaiseLimit {
         skill: Option<String>,
@@ -81,6 +80,8 @@ pub enum Permission {
     Net,
     Secret,
     Tool,
+    /// It has no value.
+    Native,
 }
 
 /// The limits that can be raised without editing the policy.
@@ -92,6 +93,10 @@ pub enum FlagLimit {
 }
 
 impl Permission {
+    fn with(self, value: &str) -> String {
+        if self == Self::Native { self.flag().into() } else { format!("{} {}", self.flag(), shell_word(value)) }
+    }
+
     fn flag(self) -> &'static str {
         match self {
             Self::Read => "--read",
@@ -99,6 +104,7 @@ impl Permission {
             Self::Net => "--net",
             Self::Secret => "--secret",
             Self::Tool => "--tool",
+            Self::Native => "--native",
         }
     }
 }
@@ -112,18 +118,19 @@ impl Remedy {
     fn command_line(&self) -> String {
         match self {
             Self::Allow { permission, .. } if !self.shows_its_value() => permission.flag().into(),
-            Self::Allow { skill: None, permission, value, .. } => {
-                format!("{} {}", permission.flag(), shell_word(value))
-            }
+            Self::Allow { skill: None, permission, value, .. } => permission.with(value),
             Self::Allow { skill: Some(skill), permission, value, commands } => {
                 let commands = if *commands { " --commands" } else { "" };
-                format!("skillcell allow {skill} {} {}{commands}", permission.flag(), shell_word(value))
+                format!("skillcell allow {skill} {}{commands}", permission.with(value))
             }
             Self::AllowCommands { skill } => format!("skillcell allow {skill} --commands"),
-            Self::AllowNative { skill } => format!("skillcell allow {skill} --native"),
             Self::Approve { skill } => format!("skillcell allow {skill}"),
             Self::Reveal { skill } => format!("skillcell allow {skill} --reveal"),
-            Self::PinWheels { skill } => format!("skillcell allow {skill} --wheels"),
+            Self::PinPackages { skill, package: None } => format!("skillcell allow {skill} --packages"),
+            Self::PinPackages { skill, package: Some(package) } => {
+                format!("skillcell allow {skill} --package {}", shell_word(package))
+            }
+            Self::Doctor => "skillcell doctor".into(),
             Self::RaiseLimit { skill, limit } => {
                 let (flag, value) = match limit {
                     FlagLimit::Time => ("--timeout", "TIME"),

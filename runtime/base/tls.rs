@@ -5,14 +5,17 @@ use tokio_rustls::rustls::{
     pki_types::{CertificateDer, pem::PemObject},
 };
 
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but is quick to build")]
+pub(crate) fn provider() -> std::sync::Arc<tokio_rustls::rustls::crypto::CryptoProvider> {
+    tokio_rustls::rustls::crypto::ring::default_provider().into()
+}
+
 /// It trusts the system's authorities, and those in `more`, as PEM.
 pub(crate) fn config(more: &[Vec<u8>]) -> Option<ClientConfig> {
     let mut roots = RootCertStore::empty();
     let more = more.iter().flat_map(|pem| CertificateDer::pem_slice_iter(pem)).flatten();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs.into_iter().chain(more));
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but is quick to build")]
-    let provider = tokio_rustls::rustls::crypto::ring::default_provider();
-    let config = ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions().ok()?;
+    let config = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().ok()?;
     Some(config.with_root_certificates(roots).with_no_client_auth())
 }
 

@@ -5,6 +5,7 @@
 mod environment;
 pub(crate) mod files;
 pub(crate) mod http;
+pub(crate) mod machine;
 #[cfg(test)]
 mod tests;
 pub(crate) mod time_zone;

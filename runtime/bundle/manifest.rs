@@ -32,6 +32,8 @@ pub struct Request {
     pub env: Vec<VariableName>,
     pub secrets: Vec<VariableName>,
     pub tools: Vec<ToolGlob>,
+    /// The machine's own programs, confined.
+    pub native: bool,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -3,14 +3,12 @@
 use std::io::IsTerminal;
 
 use crate::{
-    Access, Binding, Cause, Error, Host, Request, Result, Rule, SecretScope, Snapshot,
+    Access, Binding, Cause, Error, Host, Package, Request, Result, Rule, Runs, SecretScope, Snapshot,
     base::embedded,
     cli::{
-        common::Common,
+        common::{Common, block_on},
         grant_flags::{check_exists, typed_path},
-        output,
-        progress::Spinner,
-        trusting,
+        output, packages, trusting,
     },
 };
 
@@ -28,14 +26,17 @@ pub(super) struct Allow {
     /// Let its rules hold for code that a model writes too, and not only for its own scripts
     #[arg(long)]
     commands: bool,
-    /// Give the agent's own shell, which no sandbox holds, a verified copy of the skill
+    /// For a machine with no native cell: give the agent's own shell, which no sandbox holds, a copy of the skill
     #[arg(long, conflicts_with = "by_path")]
     reveal: bool,
-    /// Hints name it, so it gets a better answer than an unknown flag would
-    #[arg(long, hide = true)]
-    native: bool,
-    /// Download and pin the pure-Python wheels that its scripts declare
+    /// Download and pin a package from PyPI, such as 'pandas>=2', or from npm, such as npm:docx
+    #[arg(long, value_name = "NAME")]
+    package: Vec<Package>,
+    /// Propose the packages that it needs, ask, and pin them
     #[arg(long)]
+    packages: bool,
+    /// Pin the packages that its scripts declare inline, without asking
+    #[arg(long, hide = true)]
     wheels: bool,
     /// Approve what it requests, and what it had before it changed. Folders still need --read or --write
     #[arg(long, short)]
@@ -45,13 +46,6 @@ pub(super) struct Allow {
 impl Allow {
     pub fn run(self, common: &Common) -> Result<u8> {
         let Some(skill) = &self.skill else { return trusting::trust_project(common, true) };
-        if self.native {
-            let hint =
-                "--wheels adds pure-Python packages; --reveal leaves the rest to the agent's own shell, unsandboxed";
-            return Err(
-                Error::invalid(Cause::Usage, "this version has no cell for the machine's own programs").hint(hint)
-            );
-        }
         if let Some(file) = common.policy.as_ref().filter(|file| !file.exists()) {
             embedded::put(file, b"")?;
         }
@@ -67,11 +61,16 @@ impl Allow {
         };
         let empty = Rule::new(skill.name().clone(), binding, Default::default());
         let mut rule = Rule { allow: common.grants()?, commands: self.commands, reveal: self.reveal, ..empty.clone() };
-        if self.wheels {
-            rule.wheels = pin_wheels(&host, &host.declared_wheels(&skill)?)?;
-        }
-        if self.yes || rule == empty {
+        let names_packages = self.packages || self.wheels || !self.package.is_empty();
+        let is_asked = rule == empty && !names_packages && !self.yes;
+        if self.yes || is_asked {
             Interview { yes: self.yes, rule: &mut rule }.hold(&host, &skill)?;
+        }
+        let has_native = rule.allow.native || host.inspect(&skill)?.grant.native;
+        let chosen = self.chosen_packages(&host, &skill, is_asked && rule.packages.is_empty())?;
+        if !self.package.is_empty() || !chosen.is_empty() {
+            let wanted = [&self.package[..], &rule.packages.asked].concat();
+            rule.packages = packages::pin(&host, &skill, &wanted, &chosen, has_native)?;
         }
         if rule == empty {
             return Err(Error::invalid(Cause::Usage, "nothing was allowed")
@@ -79,6 +78,12 @@ impl Allow {
         }
         host.allow(&rule)?;
         let granted = host.inspect(&skill)?.grant;
+        if rule.allow.native {
+            check_native(&host, granted.native)?;
+        }
+        if self.reveal {
+            output::note("warning", REVEAL_GIVES_UP);
+        }
         if skill.request().is_some_and(|request| {
             request.files < rule.allow.paths().map(|(_, access)| access).max().unwrap_or_default()
         }) {
@@ -98,6 +103,9 @@ impl Allow {
         output::either(common.json, &rule, || {
             let mut given = granted.given();
             given.extend(rule.commands.then(|| "do all that its rules allow with code that a model writes".into()));
+            let asked: Vec<_> = rule.packages.asked.iter().map(ToString::to_string).collect();
+            given.extend((!asked.is_empty()).then(|| format!("use the packages {}", asked.join(", "))));
+            given.extend(rule.reveal.then(|| "be run by the agent's own shell, outside the sandbox".into()));
             let given = output::indented(&given);
             format!(
                 "Wrote a rule for `{name}`, bound to its {}. It may now:\n{given}",
@@ -105,6 +113,53 @@ impl Allow {
             )
         })
     }
+
+    /// Nothing downloads unasked, so `--yes` alone takes none.
+    fn chosen_packages(&self, host: &Host, skill: &Snapshot, is_asked: bool) -> Result<Vec<Package>> {
+        if self.packages {
+            let (mut proposed, had) = (host.propose_packages(skill), host.pinned_packages(skill)?.asked);
+            proposed.retain(|one| !self.package.iter().chain(&had).any(|named| named.is_same_package(&one.package)));
+            if proposed.is_empty() && had.is_empty() && self.package.is_empty() {
+                output::note("note", "it names and imports no package that a cell lacks");
+            }
+            return Ok([packages::choose(proposed, self.yes)?, had].concat());
+        }
+        let declared =
+            || host.inspect(skill).map(|found| found.scripts.into_iter().flat_map(|script| script.dependencies));
+        if self.wheels {
+            let parse = |line: String| {
+                line.split(';')
+                    .next()
+                    .unwrap_or_default()
+                    .parse()
+                    .map_err(|why: String| output::note("skipped", &why))
+                    .ok()
+            };
+            return Ok(declared()?.filter_map(parse).collect());
+        }
+        if is_asked {
+            return packages::choose(host.propose_packages(skill), false);
+        }
+        Ok(Vec::new())
+    }
+}
+
+const REVEAL_GIVES_UP: &str = "with `reveal`, the agent's own shell runs this skill's code as you, outside any sandbox. \
+    No grant, limit, secret placeholder, audit log or undo holds there. Where `skillcell doctor` finds a native cell, \
+    `--native` runs the same programs confined";
+
+fn check_native(host: &Host, is_granted: bool) -> Result<()> {
+    if !is_granted {
+        output::note(
+            "warning",
+            "its skillcell.yaml does not have `native: true` under `permissions`, so it stays in WebAssembly",
+        );
+        return Ok(());
+    }
+    if let Err(error) = block_on(host, host.prepare_native())? {
+        output::note("warning", &error.with_hint());
+    }
+    Ok(())
 }
 
 struct Interview<'a> {
@@ -135,8 +190,8 @@ impl Interview<'_> {
                 self.rule.allow.add(&old.allow);
                 self.rule.commands |= old.commands;
                 self.rule.reveal |= old.reveal && matches!(self.rule.binding, Binding::Digest(_));
-                if self.rule.wheels.is_empty() {
-                    self.rule.wheels = old.wheels;
+                if !old.packages.is_empty() || !old.wheels.is_empty() {
+                    (self.rule.packages, self.rule.wheels) = (old.packages, old.wheels);
                 }
             }
         }
@@ -169,18 +224,16 @@ impl Interview<'_> {
             let hosts = self.choose(more.net.clone(), &format!("send the secret {name} to"))?;
             more.secrets.extend((!hosts.is_empty()).then_some((name, SecretScope { hosts, query: false })));
         }
+        // A skill with no manifest asks for nothing, so `--yes` does not give it this.
+        let seems_to_need =
+            !self.yes && skill.request().is_none() && host.inspect(skill)?.verdict.runs == Runs::NeedsNative;
+        if !self.rule.allow.native && (request.native || seems_to_need) {
+            more.native = self.agrees("May it run this machine's programs, confined to what it is granted?")?;
+        }
         self.rule.allow.add(&more);
         // No manifest asks for this, so `--yes` does not reach it.
         if !self.yes && !self.rule.commands && !self.rule.is_empty() && host.needs_commands(skill) {
             self.rule.commands = output::confirm("It has the model write code. May that code do all of this too?")?;
-        }
-        // Nothing downloads unasked, so `--yes` does not reach this either.
-        if !self.yes
-            && self.rule.wheels.is_empty()
-            && let Ok(declared) = host.declared_wheels(skill)
-            && output::confirm(&format!("Download and pin the pure wheels among {}?", declared.join(", ")))?
-        {
-            self.rule.wheels = pin_wheels(host, &declared)?;
         }
         Ok(())
     }
@@ -197,16 +250,4 @@ impl Interview<'_> {
             })
             .collect()
     }
-}
-
-fn pin_wheels(host: &Host, requirements: &[String]) -> Result<Vec<crate::Digest>> {
-    let _spinner = Spinner::start("Downloading wheels");
-    let pinned = host.pin_wheels(requirements)?;
-    for (requirement, why) in &pinned.skipped {
-        output::note("skipped", &format!("{requirement}: {why}"));
-    }
-    for wheel in pinned.wheels.keys() {
-        output::note("pinned", wheel);
-    }
-    Ok(pinned.wheels.into_values().collect())
 }

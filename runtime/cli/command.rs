@@ -5,12 +5,12 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::{
     Cause, Error, ExecOutcome,
     cli::{
-        allow, changes, common::Common, conformance, connect, exec, gateway, install, log, output, reading, revoke,
-        run, serve, setup, tools, trusting, workflow, writing,
+        allow, changes, common::Common, conformance, connect, doctor, exec, gateway, install, log, output, reading,
+        revoke, run, serve, setup, tools, trusting, workflow, writing,
     },
 };
 
-/// Use Agent Skills that you do not trust: validate, narrow, inject, and run in a WebAssembly sandbox.
+/// Use Agent Skills that you do not trust: validate, narrow, inject, and run in a sandbox.
 #[derive(Parser)]
 #[command(
     name = "skillcell",
@@ -104,6 +104,8 @@ commands! {
     Refresh(gateway::Refresh) = "refresh",
     /// Put prerequisite calls before tools
     Workflow(workflow::Workflow) = "workflow add --template github-pr",
+    /// Show what works on this machine, and how to get the rest
+    Doctor(doctor::Doctor) = "doctor",
     /// Download and build an optional part
     Setup(setup::Setup) = "setup python",
     /// Print a shell's completions

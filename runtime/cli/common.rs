@@ -86,6 +86,7 @@ impl Common {
         add("tool", flags.tools.iter().map(ToString::to_string).collect());
         add("timeout", flags.timeout.iter().map(ToString::to_string).collect());
         add("memory", flags.memory.iter().map(ToString::to_string).collect());
+        words.extend(flags.native.then(|| "--native".into()));
         words.extend(self.no_audit.then(|| "--no-audit".into()));
         Ok(words)
     }

@@ -19,7 +19,7 @@ use crate::{
 pub(super) struct Exec {
     /// A name, or a path if it holds a `/`
     skill: String,
-    /// A Python or shell script or a wasi:cli component, by its path in the bundle
+    /// A script or a wasi:cli component, by its path in the bundle
     #[arg(group = "program")]
     file: Option<String>,
     /// Run a command line in the sandbox's shell, as `bash -c` does
@@ -56,9 +56,12 @@ impl Exec {
         let program = python.or(self.command.map(ExecProgram::Command));
         let mut exec = crate::Exec::new(skill, program.unwrap_or(ExecProgram::File(self.file.unwrap_or_default())))
             .args(self.args);
-        (exec.cwd, exec.stdin) = (self.cwd, ExecInput::Stream(Box::new(io::stdin())));
-        exec.stdin_is_device =
-            rustix::fs::fstat(io::stdin()).is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode).is_char_device());
+        exec.cwd = self.cwd;
+        let device =
+            rustix::fs::fstat(io::stdin()).ok().filter(|stat| FileType::from_raw_mode(stat.st_mode).is_char_device());
+        if device.is_none_or(|device| rustix::fs::stat("/dev/null").is_ok_and(|null| null.st_rdev != device.st_rdev)) {
+            (exec.stdin, exec.stdin_is_device) = (ExecInput::Stream(Box::new(io::stdin())), device.is_some());
+        }
         if !common.json {
             exec.output =
                 ExecOutput::Stream { stdout: output::guarded(io::stdout()), stderr: output::guarded(io::stderr()) };

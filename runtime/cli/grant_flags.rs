@@ -26,6 +26,9 @@ pub(super) struct GrantFlags {
     /// Let skills call these tools, such as 'github__get_*'
     #[arg(long = "tool", global = true, value_name = "GLOB", help_heading = "Grants")]
     pub tools: Vec<ToolGlob>,
+    /// Run scripts and command lines with this machine's own programs, confined to the same grant
+    #[arg(long, global = true, help_heading = "Grants")]
+    pub native: bool,
     /// Wall time for a call [default: 30s]
     #[arg(long, global = true, value_name = "TIME", help_heading = "Grants")]
     pub timeout: Option<Time>,
@@ -38,7 +41,8 @@ impl GrantFlags {
     pub fn parse(&self) -> Result<Allow> {
         // Parsed here, since the argument parser's own message would repeat a value typed by mistake.
         let bad = |flag: &str, why| Error::invalid(Cause::Usage, format!("{flag}: {why}"));
-        let mut allow = Allow { net: self.net.clone(), tools: self.tools.clone(), ..Allow::default() };
+        let mut allow =
+            Allow { net: self.net.clone(), tools: self.tools.clone(), native: self.native, ..Allow::default() };
         (allow.limits.time, allow.limits.memory) = (self.timeout, self.memory);
         allow.read = self.read.iter().map(|path| typed_path(path)).collect::<Result<_>>()?;
         allow.write = self.write.iter().map(|path| typed_path(path)).collect::<Result<_>>()?;

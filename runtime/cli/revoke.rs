@@ -21,9 +21,9 @@ pub(super) struct Revoke {
     /// Stop giving the agent's own shell a copy
     #[arg(long, conflicts_with = "project")]
     reveal: bool,
-    /// Unpin its wheels
+    /// Unpin its packages
     #[arg(long, conflicts_with = "project")]
-    wheels: bool,
+    packages: bool,
 }
 
 impl Revoke {
@@ -33,7 +33,7 @@ impl Revoke {
             allow: common.named_grants()?,
             commands: self.commands,
             reveal: self.reveal,
-            wheels: self.wheels,
+            packages: self.packages,
         };
         let (host, name) = common.without_grants().host_with(skill)?;
         let whole = grants == Revocation::default();

@@ -65,6 +65,11 @@ impl Input {
         self.state.is_none() || self.is_device
     }
 
+    /// There is none, as when it is `/dev/null`.
+    pub fn is_empty(&self) -> bool {
+        self.state.is_none()
+    }
+
     /// Wait until there is something to read, or the end.
     pub async fn ready(&self) {
         let Some(state) = &self.state else { return };

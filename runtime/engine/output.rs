@@ -18,6 +18,8 @@ const BACKLOG: usize = 256 << 10;
 /// Each of a call's programs may have been told of room at the same time.
 const MAX_BACKLOG: usize = BACKLOG + 64 * CHUNK;
 
+const LAST_ERRORS: usize = 2000;
+
 /// Where a program's output goes.
 #[derive(Default)]
 pub enum ExecOutput {
@@ -51,6 +53,7 @@ struct Pipes {
 #[derive(Default)]
 struct State {
     captured: [Vec<u8>; 2],
+    last_errors: Vec<u8>,
     streaming: bool,
     unstarted: Option<[Box<dyn Write + Send>; 2]>,
     queue: Option<mpsc::Sender<(Stream, Bytes)>>,
@@ -91,6 +94,11 @@ impl Output {
     pub(super) fn write(&self, call: &Call, stream: Stream, bytes: Bytes) -> FileResult<()> {
         let mut state = self.pipes.state.lock();
         let for_file = state.for_file && stream == Stream::Stdout;
+        if stream == Stream::Stderr {
+            state.last_errors.extend_from_slice(&bytes[bytes.len().saturating_sub(LAST_ERRORS)..]);
+            let excess = state.last_errors.len().saturating_sub(LAST_ERRORS);
+            state.last_errors.drain(..excess);
+        }
         if !state.streaming || for_file {
             let quantity = if for_file { Quantity::Written } else { Quantity::Output };
             call.spend(quantity, bytes.len() as u64)?;
@@ -128,11 +136,15 @@ impl Output {
         std::mem::take(&mut self.pipes.state.lock().captured[stream as usize])
     }
 
-    /// The end of the captured standard error, where a panic leaves its message.
+    /// The end of standard error.
+    pub fn last_errors(&self) -> String {
+        String::from_utf8_lossy(&self.pipes.state.lock().last_errors).into()
+    }
+
+    /// What a panic has left on standard error, unless that has been shown already.
     pub fn last_words(&self) -> Option<String> {
-        let state = self.pipes.state.lock();
-        let errors = &state.captured[Stream::Stderr as usize];
-        let tail = String::from_utf8_lossy(&errors[errors.len().saturating_sub(2000)..]);
+        let is_shown = self.pipes.state.lock().streaming;
+        let tail = if is_shown { String::new() } else { self.last_errors() };
         let is_wanted = |line: &&str| !line.is_empty() && !line.starts_with("note: run with");
         let lines: Vec<_> = tail.lines().map(str::trim).filter(is_wanted).collect();
         (!lines.is_empty()).then(|| lines[lines.len().saturating_sub(4)..].join(" "))

@@ -3,7 +3,7 @@
 use rustix::io::Errno;
 
 use crate::{
-    Call, Remedy,
+    Call,
     broker::files::{FileKind, FileResult, Files, Opening},
     policy::GuestPath,
     terms::programs,
@@ -53,9 +53,13 @@ pub(crate) fn is_machine_code(head: &[u8]) -> bool {
 /// Scripts often carry on without a program, so the call's hints name it.
 pub(crate) fn note_missing(call: &Call, program: &str) {
     let name = crate::base::text::plain_name(program.rsplit('/').next().unwrap_or(program));
-    let Some(skill) = call.skill().filter(|_| !name.is_empty()) else { return };
-    let native = Remedy::AllowNative { skill: skill.name().to_string() };
-    call.suggest(format!(
-        "the script wanted the program `{name}`, which the sandbox lacks; the machine's own need {native}"
-    ));
+    if !name.is_empty() {
+        call.suggest(format!("the script wanted the program `{name}`, which the sandbox lacks{}", about_native(call)));
+    }
+}
+
+/// The end of a sentence about what only a native cell has.
+pub(crate) fn about_native(call: &Call) -> String {
+    let advice = call.grant().check_native().err().map(|refusal| refusal.advice(call.caller().hints).0);
+    advice.map(|advice| format!("; the machine's own programs need `native`: {advice}")).unwrap_or_default()
 }

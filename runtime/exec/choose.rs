@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::{
-    Cause, Error, ExecProgram, Remedy, Result,
+    Cause, Error, ExecProgram, Result,
     base::disk,
     exec::{
         Engines, one_call,
@@ -41,29 +41,20 @@ impl Engines {
     fn bundled(&self, file: &str, args: Vec<String>) -> Result<Runnable> {
         let (path, found) = self.skill.find(file)?;
         let in_cell = format!("/skill/{path}");
-        let lacking = match scripts::language(path, found.bytes()) {
-            Some(Language::Python) => return Ok(Runnable::python(PythonMain::File(in_cell), args)),
-            Some(Language::Component) => return Ok(Runnable { kind: Kind::Component(path.to_string()), args }),
-            Some(Language::Shell) => match Runnable::script(&in_cell, found.bytes(), &args) {
-                Ok(script) => return Ok(script),
-                Err(interpreter) => crate::text::plain_name(&interpreter),
-            },
-            Some(Language::Other { name, .. }) => name.into(),
-            None => {
-                let message = format!("{path} cannot run: it is no Python, shell script or component");
+        let bytes = found.bytes();
+        Ok(match scripts::language(path, bytes) {
+            Some(Language::Python) => Runnable::python(PythonMain::File(in_cell), args),
+            Some(Language::Component) => Runnable { kind: Kind::Component(path.to_string()), args },
+            Some(Language::Other { program }) if !bytes.starts_with(b"#!") => {
+                Runnable { kind: Kind::Machine(program.into()), args: [vec![in_cell], args].concat() }
+            }
+            None if bytes.starts_with(b"\x7fELF") => Runnable { kind: Kind::Machine(in_cell), args },
+            None if !bytes.starts_with(b"#!") => {
+                let message = format!("{path} cannot run: it is no script, program or component");
                 return Err(Error::invalid(Cause::NotRunnable, message));
             }
-        };
-        let skill = self.skill.name().to_string();
-        let reveal = Remedy::Reveal { skill: skill.clone() };
-        Err(Error::invalid(Cause::NotRunnable, format!("{path} cannot run: a cell has no {lacking}")).remedy(
-            Remedy::AllowNative { skill },
-            |how| {
-                format!(
-                    "the machine's own needs {how}; after review, {reveal} gives the agent's own shell a verified copy"
-                )
-            },
-        ))
+            _ => Runnable::any_script(&in_cell, bytes, &args),
+        })
     }
 
     /// A command line that is just one call of a bundled script is that script.
@@ -80,9 +71,17 @@ impl Engines {
         if name.contains('/') {
             return match bundled(&name)? {
                 (Language::Component, path, _) => Some(Runnable { kind: Kind::Component(path), args }),
-                (_, path, bytes) if bytes.starts_with(b"#!") => Runnable::script(&in_cell(&path), bytes, &args).ok(),
+                (_, path, bytes) if bytes.starts_with(b"#!") => {
+                    Some(Runnable::any_script(&in_cell(&path), bytes, &args))
+                }
                 _ => None,
             };
+        }
+        if let Some((Language::Other { program }, path, _)) = args.first().and_then(|script| bundled(script))
+            && program == name
+        {
+            args[0] = in_cell(&path);
+            return Some(Runnable { kind: Kind::Machine(name), args });
         }
         let mut runnable = Runnable::built_in(&name, args)?;
         let (script, wanted) = match &mut runnable.kind {

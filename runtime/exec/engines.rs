@@ -7,10 +7,11 @@ use rustix::io::Errno;
 use tokio::sync::Mutex;
 
 use crate::{
-    Call, Cause, Error, Result, Snapshot,
+    Call, Cause, Digest, Error, Result, Snapshot,
     broker::files::{FileResult, Files},
     engine::{Command, Engine, Launch, Loaded, Programs, search},
     exec::runnable::{Kind, Runnable},
+    native::NativeHost,
     policy::GuestPath,
     sandbox::{
         ComponentProgram, Sandbox,
@@ -25,6 +26,9 @@ const USAGE_ERROR: i32 = 2;
 /// The engines as one skill has them.
 pub(crate) struct Engines {
     pub sandbox: Arc<Sandbox>,
+    pub native: Arc<NativeHost>,
+    /// Calls with the same key have the same private home in a native cell.
+    pub home_key: Digest,
     pub skill: Arc<Snapshot>,
     pub packages: Packages,
     /// Whether `python3 -c` and `-m` import from the working directory, as they do elsewhere. A model may have written
@@ -39,6 +43,7 @@ impl Engines {
         let engine: Box<dyn Engine> = match kind {
             Kind::Shell { provider, name } => Box::new(ShellProgram::load(&self.sandbox, provider, name).await?),
             Kind::Component(path) => Box::new(self.load_component(path).await?),
+            Kind::Machine(program) => Box::new(Complaint(format!("{program}: the sandbox has no such program\n"))),
             Kind::Unsupported(message) => Box::new(Complaint(message)),
             Kind::Python { main, unbuffered } => {
                 self.sandbox.python_interpreter().await?;

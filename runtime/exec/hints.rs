@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use crate::{Exec, ExecProgram, Grant, Snapshot};
+use crate::{
+    Exec, ExecProgram, Grant, Package, Registry, Snapshot,
+    inspect::packages::{package_of_module, pin_hint},
+};
 
 const MAX_PATHS: usize = 3;
 const MAX_PATH_BYTES: usize = 512;
@@ -22,6 +25,17 @@ pub(super) fn rule_withheld(skill: &Snapshot, own: &Grant, used: &Grant) -> Opti
             crate::Remedy::AllowCommands { skill: skill.name().to_string() }
         )
     })
+}
+
+/// From what Python or Node said last.
+pub(super) fn missing_package(skill: &Snapshot, errors: &str) -> Option<String> {
+    let quoted_after = |words: &str| errors.rsplit_once(words)?.1.split('\'').next();
+    let of_python = || package_of_module(quoted_after("No module named '").filter(|module| !module.contains('.'))?);
+    let of_node = || {
+        let name = quoted_after("Cannot find module '").or(quoted_after("Cannot find package '"))?;
+        Package::in_registry(Registry::Npm, name).ok()
+    };
+    of_python().or_else(of_node).map(|package| format!("an import failed; {}", pin_hint(skill, &package)))
 }
 
 pub(super) fn about_request(skill: &Snapshot, exec: &Exec, cwd: &Path) -> Vec<String> {

@@ -2,7 +2,9 @@
 
 mod choose;
 mod engines;
+mod first;
 mod hints;
+mod native;
 mod one_call;
 mod python_flags;
 mod request;

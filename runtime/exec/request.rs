@@ -4,7 +4,7 @@ use crate::{CallOptions, Changes, Denial, Error, ExecInput, ExecOutput};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum ExecProgram {
-    /// A Python or shell script or a `wasi:cli/run` component, by its path in the bundle.
+    /// A script or a `wasi:cli/run` component, by its path in the bundle.
     File(String),
     /// A Python module, as with `python -m`.
     Module(String),

@@ -1,11 +1,14 @@
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{path::Path, time::Duration};
 
 use crate::{
     Call, Cause, Error, Exec, ExecInput, ExecOutcome, ExecProgram, Grant, Outcome, Result, ToolDefinition,
-    broker::{files::Files, time_zone::TimeZone},
-    engine::{Channels, Family, Input, Launch, Loaded, Output, Stream},
-    exec::{Engines, hints, runnable::Kind},
-    terms::{full_name, programs},
+    engine::{Channels, Input, Launch, Output, Stream},
+    exec::{
+        Engines,
+        first::{First, Setting},
+        hints,
+    },
+    terms::full_name,
     tools::gate::{self, Job},
 };
 
@@ -42,7 +45,7 @@ impl Runner<'_> {
             unbuffered: exec.unbuffered,
             ..Launch::default()
         };
-        let saving = exec.stdout_to.as_deref().map(|path| (path, output.clone()));
+        let saving = (&output, exec.stdout_to.as_deref());
         let ended = self.pass_gate(engines, exec.program, input_size, launch, saving).await;
         let (exit_code, error) = match finish_output(&output, ended).await {
             Ok(()) => (0, None),
@@ -65,7 +68,7 @@ impl Runner<'_> {
         program: ExecProgram,
         input_size: usize,
         launch: Launch,
-        saving: Option<(&str, Output)>,
+        (output, saving): (&Output, Option<&str>),
     ) -> Result<(), Failure> {
         let name = full_name(engines.skill.name(), "exec");
         let skill = Some(engines.skill.clone());
@@ -73,65 +76,20 @@ impl Runner<'_> {
         let admit = async {
             gate::permit(&self.caller, ToolDefinition::default().facts(&name, false))?;
             gate::check_size(input_size, self.grant.limits().input)?;
-            self.load_first(engines, program, launch).await
+            let setting = Setting { caller: &self.caller, grant: &self.grant, cwd: self.cwd, user: self.user };
+            First::load(engines, program, launch, setting).await
         };
         let mut exit_code = None;
-        let passed =
-            gate::pass(&self.caller, job, admit, async |call, first| match first.run_and_save(call, saving).await? {
+        let passed = gate::pass(&self.caller, job, admit, async |call, first| {
+            match first.run_and_save(call, output, saving).await? {
                 0 => Ok(()),
                 code => {
                     exit_code = Some(code);
                     Err(Error::failed(Cause::ExitCode, "the program failed"))
                 }
-            });
+            }
+        });
         passed.await.map_err(|error| exit_code.map_or(Failure::Stopped(error), Failure::Exited))
-    }
-
-    async fn load_first(&self, engines: Engines, program: ExecProgram, mut launch: Launch) -> Result<First> {
-        let runnable = engines.first(program, std::mem::take(&mut launch.args), self.cwd)?;
-        if !matches!(runnable.kind, Kind::Component(_)) {
-            launch.env.extend(self.user.map(|home| ("HOME".into(), home.to_string_lossy().into())));
-        }
-        if matches!(runnable.kind, Kind::Shell { .. }) {
-            launch.env.extend(shell_variables());
-            // Compiling is not the call's own time.
-            engines.sandbox.prepare_shell().await?;
-        }
-        let loaded = engines.load_runnable(runnable, false).await?;
-        Ok(First { family: Family::new(engines), loaded, launch })
-    }
-}
-
-fn shell_variables() -> Vec<(String, String)> {
-    let mut variables = vec![("PATH".into(), programs::SEARCH_PATH.into()), ("LANG".into(), "C.UTF-8".into())];
-    // Any other zone is the cell's `/etc/localtime`.
-    if let Some(TimeZone::Named(rule)) = std::env::var_os("TZ").and_then(|_| TimeZone::of_user()) {
-        variables.push(("TZ".into(), rule));
-    }
-    variables
-}
-
-/// A call's first program, ready to run.
-struct First {
-    family: Arc<Family>,
-    loaded: Loaded,
-    launch: Launch,
-}
-
-impl First {
-    /// `saving` is the file that takes standard output, and where that is captured until then.
-    async fn run_and_save(self, call: &Call, saving: Option<(&str, Output)>) -> Result<i32> {
-        let cwd = self.launch.cwd.clone();
-        let running = self.family.run(call, &*self.loaded.engine, Launch { args: self.loaded.args, ..self.launch });
-        let Some((path, output)) = saving else { return running.await };
-        let files = Files::new(call, cwd, Vec::new(), None);
-        let path = files.output_path(path)?;
-        let exit_code = running.await?;
-        if exit_code == 0 {
-            let _if_abandoned = files.stop_guard();
-            crate::tools::aside(move || files.save_output(&path, &output.take(Stream::Stdout))).await?;
-        }
-        Ok(exit_code)
     }
 }
 

@@ -25,6 +25,8 @@ pub(super) enum Kind {
     },
     /// By its path in the bundle.
     Component(String),
+    /// One that only a native cell has, by its name or path.
+    Machine(String),
     /// A program that we have, with arguments that we do not. It says this and fails.
     Unsupported(String),
 }
@@ -37,6 +39,35 @@ impl Runnable {
                 .unwrap_or_else(|why| Self { kind: Kind::Unsupported(format!("{name}: {why}\n")), args }),
             provider => Self { kind: Kind::Shell { provider, name: name.into() }, args },
         })
+    }
+
+    /// As `script`, with the machine's interpreter if a cell has none of its own.
+    pub fn any_script(path: &str, head: &[u8], args: &[String]) -> Self {
+        Self::script(path, head, args).unwrap_or_else(|program| {
+            let flags = interpreter(head).unwrap_or_default().into_iter().skip(1);
+            let program = programs::name_in_system_folder(&program).unwrap_or(&program).into();
+            Self { kind: Kind::Machine(program), args: flags.chain([path.into()]).chain(args.to_vec()).collect() }
+        })
+    }
+
+    /// The same as the words of a command. None for a component.
+    pub fn words(&self) -> Option<Vec<String>> {
+        let first: Vec<&str> = match &self.kind {
+            // A WebAssembly cell's `sh` is bash, and so is the one that most authors tried.
+            Kind::Shell { name, .. } => vec![if name == "sh" { "bash" } else { name }],
+            Kind::Machine(program) => vec![program],
+            Kind::Python { main, unbuffered } => {
+                let main = match main {
+                    PythonMain::File(path) => vec![path.as_str()],
+                    PythonMain::Module(name) => vec!["-m", name],
+                    PythonMain::Code(source) => vec!["-c", source],
+                    PythonMain::StandardInput => vec!["-"],
+                };
+                ["python3"].into_iter().chain(unbuffered.then_some("-u")).chain(main).collect()
+            }
+            Kind::Component(_) | Kind::Unsupported(_) => return None,
+        };
+        Some(first.into_iter().map(String::from).chain(self.args.iter().cloned()).collect())
     }
 
     pub fn python(main: PythonMain, args: Vec<String>) -> Self {

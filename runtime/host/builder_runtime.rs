@@ -19,6 +19,12 @@ impl HostBuilder {
         self
     }
 
+    /// Where native cells find bubblewrap and the machine's programs, in the form of `PATH`. By default, the process's.
+    pub fn search_path(mut self, folders: impl Into<std::ffi::OsString>) -> Self {
+        self.runtime.search_path = Some(folders.into());
+        self
+    }
+
     /// Start quickly rather than call quickly, for a process that makes a call or two.
     pub fn one_shot(mut self) -> Self {
         self.runtime.one_shot = true;

@@ -192,7 +192,8 @@ impl Host {
         #[cfg(feature = "gateway")]
         self.0.runtime.upstreams.stop().await;
         // A cell stops within a tick, unless it is in the middle of filling memory or the disk has stalled.
-        let _ = tokio::time::timeout(std::time::Duration::from_secs(5), self.0.runtime.sandbox.settle()).await;
+        let settled = futures::future::join(self.0.runtime.sandbox.settle(), self.0.runtime.native.settle());
+        let _ = tokio::time::timeout(std::time::Duration::from_secs(5), settled).await;
     }
 
     /// A call of a skill that asks to write files, for testing what lies below the gate.

@@ -1,6 +1,9 @@
-//! The engines and the pinned wheels, as the host keeps them.
+//! The engines and the pinned packages, as the host keeps them.
 
-use crate::{Host, Result, Snapshot, policy::Authority, sandbox::python::Packages};
+use crate::{
+    Grant, Host, Result, Snapshot, broker::machine::Machine, policy::Authority, prompt::InNativeCell,
+    sandbox::python::Packages,
+};
 
 impl Host {
     /// Load the Python engine now, rather than at the first script.
@@ -14,9 +17,20 @@ impl Host {
     }
 
     pub(super) fn packages(&self, authority: &Authority, skill: &Snapshot) -> Packages {
-        let pinning = authority.rules(skill).filter(|rule| !rule.wheels.is_empty()).last();
-        let wheels = pinning.map(|rule| rule.wheels.clone()).unwrap_or_default();
-        Packages { store: self.home().store.clone(), skill: skill.name().clone(), wheels }
+        let pinning = authority.rules(skill).filter(|rule| !rule.packages.is_empty() || !rule.wheels.is_empty()).last();
+        let (pinned, wheels) = pinning.map(|rule| (rule.packages.clone(), rule.wheels.clone())).unwrap_or_default();
+        Packages { store: self.home().store.clone(), skill: skill.name().clone(), pinned, wheels }
+    }
+
+    /// What the machine lacks of these programs, and the packages that the skill has.
+    pub(super) fn in_native_cell(&self, skill: &Snapshot, grant: &Grant, programs: &[String]) -> InNativeCell {
+        let machine = Machine::new(&self.0.runtime.native.surroundings, grant);
+        let is_missing = |name: &&String| machine.find(name.split(' ').next().unwrap_or(name)).is_none();
+        let packages = self.world().authority().map(|authority| self.packages(authority, skill).pinned.asked);
+        InNativeCell {
+            missing_programs: programs.iter().filter(is_missing).cloned().collect(),
+            packages: packages.unwrap_or_default().iter().map(ToString::to_string).collect(),
+        }
     }
 
     pub(super) fn python_modules(&self, skill: &Snapshot) -> Option<Vec<String>> {

@@ -1,7 +1,8 @@
 use crate::{
-    Audience, Exec, ExecOutcome, Result, Session,
+    Audience, Digest, Exec, ExecOutcome, Grant, Result, Session, Snapshot,
     base::disk,
     exec::{Engines, Runner},
+    host::session_settings::SessionSettings,
 };
 
 impl Session {
@@ -16,6 +17,8 @@ impl Session {
         let authority = view.world.authority()?;
         let mut engines = Engines {
             sandbox: self.host.0.runtime.sandbox.clone(),
+            native: self.host.0.runtime.native.clone(),
+            home_key: skill.digest(),
             skill: skill.clone(),
             packages: self.host.packages(authority, skill),
             imports_from_cwd: true,
@@ -32,9 +35,21 @@ impl Session {
                 grant = for_commands;
             }
         }
+        if grant.check_native().is_ok() {
+            engines.home_key = self.home_key(skill, &grant, &skills_grant);
+        }
         let user = self.host.0.settings.user.as_deref();
         let mut outcome = Runner { caller, cwd: &cwd, user, skills_grant, grant }.run(engines, exec).await;
         outcome.error = outcome.error.map(|error| view.without_place(error, found, audience));
         Ok(outcome)
+    }
+
+    /// Programs obey what they find in their home. So a model's code shares none with a script that may do more, and
+    /// a session none with another, or with itself under another ceiling.
+    fn home_key(&self, skill: &Snapshot, grant: &Grant, skills_grant: &Grant) -> Digest {
+        let is_withheld = grant.summary().given() != skills_grant.summary().given();
+        let SessionSettings { name, cwd, narrowings, .. } = &*self.settings;
+        let project = if *cwd == self.host.0.settings.cwd { self.host.project() } else { cwd };
+        Digest::of(format!("{:?}", (skill.digest().hex(), project, name, narrowings, is_withheld)))
     }
 }

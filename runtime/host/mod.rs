@@ -1,5 +1,7 @@
 //! The façade that embedders, the MCP server and the command all use.
 
+#[cfg(feature = "sandbox")]
+mod bare_cell;
 mod builder;
 #[cfg(feature = "sandbox")]
 mod builder_runtime;
@@ -9,6 +11,8 @@ mod call_state;
 mod calling;
 #[cfg(feature = "sandbox")]
 mod changes;
+#[cfg(feature = "setup")]
+mod doctor;
 #[cfg(feature = "sandbox")]
 mod engines;
 #[cfg(feature = "sandbox")]
@@ -39,6 +43,8 @@ mod workflows;
 mod world;
 
 pub use builder::HostBuilder;
+#[cfg(feature = "setup")]
+pub use doctor::Check;
 pub use handle::Host;
 pub use operating::{Listed, Listing};
 pub use reading::{Info, Prompt};

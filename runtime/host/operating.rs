@@ -134,6 +134,7 @@ impl Host {
     /// Remove a skill's rules from the policy file, and count them.
     pub fn revoke(&self, name: &str) -> Result<usize> {
         let removed = edit::replace(&self.0.settings.editable_policy()?, name, |_| None)?;
+        self.remove_private_homes(name);
         self.reload().map(|()| removed)
     }
 
@@ -146,6 +147,7 @@ impl Host {
             grants.apply(&mut rule, resolve);
             (rule == *old || !rule.is_empty()).then_some(rule)
         })?;
+        self.remove_private_homes(name);
         self.reload().map(|()| changed)
     }
 
@@ -181,6 +183,19 @@ impl Host {
     #[cfg(not(feature = "sandbox"))]
     pub(super) fn python_modules(&self, _: &Snapshot) -> Option<Vec<String>> {
         None
+    }
+
+    #[cfg(not(feature = "sandbox"))]
+    pub(super) fn in_native_cell(&self, _: &Snapshot, _: &crate::Grant, _: &[String]) -> crate::prompt::InNativeCell {
+        Default::default()
+    }
+
+    /// What the skill's programs kept there may come from files that it can no longer read.
+    fn remove_private_homes(&self, #[allow(unused_variables, reason = "only cells have one")] skill: &str) {
+        #[cfg(feature = "sandbox")]
+        if let Ok(skill) = skill.parse() {
+            crate::broker::files::PrivateHome::remove_all_of(self.home(), &skill);
+        }
     }
 }
 

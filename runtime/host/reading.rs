@@ -5,8 +5,8 @@ use std::{path::Path, sync::Arc, time::Instant};
 use serde::Serialize;
 
 use crate::{
-    Activation, Audience, AuditEvent, DEFAULT_INDEX_BUDGET, Digest, Grant, GrantSummary, Match, MatchKind, Metadata,
-    Request, Result, Session, Skill, SkillName, Snapshot, ToolDefinition, ToolInfo, Warning,
+    Activation, Audience, AuditEvent, DEFAULT_INDEX_BUDGET, Digest, Grant, GrantSummary, HintStyle, Match, MatchKind,
+    Metadata, Request, Result, Session, Skill, SkillName, Snapshot, ToolDefinition, ToolInfo, Warning,
     base::disk,
     host::view::SessionView,
     inspect::{self, Runs, scripts},
@@ -235,11 +235,19 @@ impl crate::Host {
             let (verdict, scripts) = scripts::survey(skill, || self.python_modules(skill));
             let only_has_tools = !skill.tools().is_empty() && scripts.is_empty() && !inspect::has_code(skill.body());
             let has_commands = verdict.runs != Runs::Nothing && !only_has_tools;
+            let native = grant.check_native().map_err(|refusal| refusal.advice(HintStyle::Rule).0);
+            let obstacles = scripts.into_iter().filter_map(|script| Some((script.file, script.obstacle?)));
             let extras = Extras {
                 callable: skill.tools().iter().map(callable).collect(),
-                obstacles: scripts.into_iter().filter_map(|script| Some((script.file, script.obstacle?))).collect(),
-                commands: has_commands
-                    .then(|| prompt::Commands { lacks: verdict.lacks(), does_without: verdict.does_without() }),
+                obstacles: obstacles.filter(|_| native.is_err()).collect(),
+                commands: has_commands.then(|| match native {
+                    Ok(()) => prompt::Commands::Native(self.in_native_cell(skill, &grant, &verdict.programs)),
+                    Err(how_to_get_native) => prompt::Commands::InWasm {
+                        lacks: verdict.lacks(),
+                        does_without: verdict.does_without(),
+                        how_to_get_native,
+                    },
+                }),
                 revealed: reveal
                     .then(|| copies::verified(skill, &self.home().store.join("revealed")))
                     .transpose()?

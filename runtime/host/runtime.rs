@@ -1,14 +1,16 @@
 //! The parts of a host that run things.
 
-use std::{collections::HashMap, path::PathBuf, sync::Arc};
+use std::{collections::HashMap, ffi::OsString, path::PathBuf, sync::Arc};
 
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use crate::{
     ByteSize, Result, ToolInfo, Workflow,
-    broker::http::Network,
+    base::disk,
+    broker::{http::Network, machine::Surroundings},
     host::settings::Settings,
+    native::NativeHost,
     sandbox::{Sandbox, SandboxConfig},
     state::stored,
     terms::split_name,
@@ -21,6 +23,7 @@ const MEMORY: u64 = 4 << 30;
 #[derive(Default)]
 pub(super) struct Options {
     pub compiler: Option<PathBuf>,
+    pub search_path: Option<OsString>,
     pub one_shot: bool,
     pub memory: Option<ByteSize>,
     pub secrets_from_env: bool,
@@ -32,6 +35,7 @@ pub(super) struct Options {
 
 pub(super) struct Runtime {
     pub sandbox: Arc<Sandbox>,
+    pub native: Arc<NativeHost>,
     pub queue: Arc<Semaphore>,
     pub secrets_from_env: bool,
     pub abandoned: crate::journal::Abandoned,
@@ -56,13 +60,20 @@ pub(super) struct Toolbox {
 
 impl Runtime {
     pub fn new(settings: &Settings, options: Options) -> Result<Self> {
-        let Options { compiler, one_shot, memory, secrets_from_env, network, functions, .. } = options;
+        let Options { compiler, search_path, one_shot, memory, secrets_from_env, network, functions, .. } = options;
         let (cache, store) = (settings.home.cache.clone(), settings.home.store.clone());
         // Cells leave half of the process's file descriptors to the host.
         let descriptors = rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(1 << 20);
         let allowance = (memory.map_or(MEMORY, |bytes| bytes.0), descriptors / 2);
+        let network = Arc::new(network);
+        let surroundings = Surroundings {
+            search_path: search_path.or_else(|| std::env::var_os("PATH")).unwrap_or_default(),
+            user: settings.user.as_deref().map(disk::resolve),
+            project: settings.project.clone(),
+        };
         Ok(Self {
-            sandbox: Sandbox::new(SandboxConfig { cache, store, compiler, pooled: !one_shot, network: network.into() }),
+            native: NativeHost::new(surroundings, network.clone()),
+            sandbox: Sandbox::new(SandboxConfig { cache, store, compiler, pooled: !one_shot, network }),
             queue: Arc::new(Semaphore::new(CONCURRENCY)),
             secrets_from_env,
             abandoned: Default::default(),

@@ -9,16 +9,18 @@ use std::{
 use regex::Regex;
 use serde::Serialize;
 
-use crate::{Snapshot, Verdict, inspect::needs};
+use crate::{
+    Snapshot, Verdict,
+    inspect::needs::{self, Need},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Language {
     Component,
     Python,
     Shell,
-    /// One that no cell runs.
+    /// One that only a native cell runs.
     Other {
-        name: &'static str,
         program: &'static str,
     },
 }
@@ -29,14 +31,12 @@ pub(crate) fn language(path: &str, bytes: &[u8]) -> Option<Language> {
         "wasm" => Some(Language::Component),
         "py" | "python" | "uv" => Some(Language::Python),
         "sh" | "bash" => Some(Language::Shell),
-        "zsh" => Some(Language::Other { name: "zsh", program: "zsh" }),
-        "fish" => Some(Language::Other { name: "fish", program: "fish" }),
-        "js" | "mjs" | "cjs" | "ts" | "node" | "deno" | "bun" => {
-            Some(Language::Other { name: "JavaScript", program: "node" })
-        }
-        "ps" | "pwsh" => Some(Language::Other { name: "PowerShell", program: "pwsh" }),
-        "rb" | "ruby" => Some(Language::Other { name: "Ruby", program: "ruby" }),
-        "pl" | "perl" => Some(Language::Other { name: "Perl", program: "perl" }),
+        "zsh" => Some(Language::Other { program: "zsh" }),
+        "fish" => Some(Language::Other { program: "fish" }),
+        "js" | "mjs" | "cjs" | "ts" | "node" | "deno" | "bun" => Some(Language::Other { program: "node" }),
+        "ps" | "pwsh" => Some(Language::Other { program: "pwsh" }),
+        "rb" | "ruby" => Some(Language::Other { program: "ruby" }),
+        "pl" | "perl" => Some(Language::Other { program: "perl" }),
         _ => None,
     };
     let shebang = || {
@@ -86,7 +86,23 @@ pub(crate) fn survey(skill: &Snapshot, modules: impl FnOnce() -> Option<Vec<Stri
     (verdict, found.into_iter().filter(|(_, language)| *language != Language::Component).map(script).collect())
 }
 
-fn scripts_of(skill: &Snapshot) -> Vec<(&str, Language)> {
+/// Whether a command line needs nothing that a WebAssembly cell lacks, and something that only such a cell has:
+/// a component, or a program for which `is_lacking` holds.
+pub(crate) fn needs_wasm(
+    skill: &Snapshot,
+    line: &str,
+    modules: impl FnOnce() -> Option<Vec<String>>,
+    is_lacking: impl Fn(&str) -> bool,
+) -> bool {
+    let importable = LazyCell::new(modules);
+    let is_importable = |module: &str| importable.as_ref().is_some_and(|all| all.iter().any(|known| known == module));
+    let needs = needs::of_command_line(skill, line, || scripts_of(skill), is_importable);
+    let only_in_wasm =
+        |need: &Need| *need == Need::Component || matches!(need, Need::BuiltIn(name) if is_lacking(name));
+    Verdict::new(&needs).lacks().is_none() && needs.iter().any(only_in_wasm)
+}
+
+pub(super) fn scripts_of(skill: &Snapshot) -> Vec<(&str, Language)> {
     let has_component = skill.file(skill.interface().component()).is_some();
     let mut found = Vec::new();
     for (path, file) in skill.files() {

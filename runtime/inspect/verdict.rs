@@ -44,6 +44,7 @@ impl Verdict {
         let mut verdict = Self::default();
         for need in needs {
             match need {
+                Need::BuiltIn(_) | Need::Component => {}
                 Need::Unread => verdict.some_unread = true,
                 Need::Program(name) => verdict.programs.push(name.clone()),
                 Need::Package(name) => verdict.packages.push(name.clone()),

@@ -139,6 +139,11 @@ impl Authority {
         Grant::new(self.bans.clone(), Vec::new(), Limits::default().set(defaults).set(&self.union([]).allow.limits))
     }
 
+    /// As `plain_grant`, for the operator's own work, which no limit that is meant for skills should stop.
+    pub fn grant_with_limits(&self, limits: &LimitSettings) -> Grant {
+        Grant::new(self.bans.clone(), Vec::new(), Limits::default().set(limits))
+    }
+
     /// request ∩ policy.
     pub fn grant(&self, skill: &Snapshot) -> Result<Grant> {
         let (layers, limits) = self.layers(skill)?;

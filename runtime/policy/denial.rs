@@ -123,6 +123,11 @@ impl Refusal {
         self
     }
 
+    /// What would allow it, in words and as a step.
+    pub fn advice(self, style: HintStyle) -> (String, Option<Remedy>) {
+        self.advice.in_style(style)
+    }
+
     pub fn into_denial(self, subject: &str, Act { verb, object }: Act<'_>, style: HintStyle) -> Denial {
         let (hint, remedy) = self.advice.in_style(style);
         let object = text::one_line(&text::shorten(object, 1024));

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize, de};
 
 use crate::{
-    Cause, Digest, Error, HostPattern, LimitSettings, Remedy, Result, SkillName, ToolGlob, VariableName,
+    Cause, Digest, Error, HostPattern, LimitSettings, PinnedPackages, Remedy, Result, SkillName, ToolGlob,
+    VariableName,
     base::yaml::{self, Pairs},
     terms::Keeping,
 };
@@ -61,6 +62,9 @@ macro_rules! with_allow_keys {
             pub secrets: Vec<(VariableName, SecretScope)>,
             #[serde(skip_serializing_if = "Vec::is_empty")]
             pub tools: Vec<ToolGlob>,
+            /// Scripts and command lines run with the machine's own programs, confined.
+            #[serde(skip_serializing_if = "is_default")]
+            pub native: bool,
             #[serde(skip_serializing_if = "is_default")]
             pub limits: LimitSettings,
         }
@@ -79,6 +83,7 @@ with_allow_keys! {
         path: Option<PathBuf>,
         commands: bool,
         reveal: bool,
+        packages: PinnedPackages,
         wheels: Vec<Digest>,
     }
 }
@@ -111,7 +116,9 @@ pub struct Rule {
     /// Activation gives the path of a verified copy, for the agent's own unsandboxed shell.
     #[serde(skip_serializing_if = "is_default")]
     pub reveal: bool,
-    /// The pinned Python wheels that its scripts may import.
+    #[serde(skip_serializing_if = "is_default")]
+    pub packages: PinnedPackages,
+    /// Pure Python wheels, by their digests alone. New rules have `packages`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub wheels: Vec<Digest>,
 }
@@ -128,7 +135,7 @@ pub enum Binding {
 
 impl Rule {
     pub fn new(name: SkillName, binding: Binding, allow: Allow) -> Self {
-        Self { name, binding, allow, commands: false, reveal: false, wheels: Vec::new() }
+        Self { name, binding, allow, commands: false, reveal: false, packages: Default::default(), wheels: Vec::new() }
     }
 
     /// Whether it allows nothing at all.
@@ -141,8 +148,8 @@ impl TryFrom<WrittenRule> for Rule {
     type Error = String;
 
     fn try_from(rule: WrittenRule) -> Result<Self, String> {
-        let WrittenRule { name, digest, path, commands, reveal, wheels, read, write, net, env, secrets, tools, limits } =
-            rule;
+        let WrittenRule { name, digest, path, commands, reveal, packages, wheels, .. } = rule;
+        let WrittenRule { read, write, net, env, secrets, tools, native, limits, .. } = rule;
         let name = name.ok_or("a rule has no `name`")?;
         let binding = match (digest, path) {
             (Some(digest), None) => Binding::Digest(digest),
@@ -157,8 +164,8 @@ impl TryFrom<WrittenRule> for Rule {
                 ));
             }
         };
-        let allow = Allow { read, write, net, env, secrets, tools, limits };
-        Ok(Self { name, binding, allow, commands, reveal, wheels })
+        let allow = Allow { read, write, net, env, secrets, tools, native, limits };
+        Ok(Self { name, binding, allow, commands, reveal, packages, wheels })
     }
 }
 
@@ -235,6 +242,7 @@ impl Allow {
             }
         }
         extend(&mut self.tools, &other.tools);
+        self.native |= other.native;
         self.limits = self.limits.then(&other.limits);
     }
 

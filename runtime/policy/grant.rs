@@ -132,6 +132,21 @@ impl Grant {
         })
     }
 
+    /// Whether something that beats every allow closes this path, as it does all below it.
+    pub(crate) fn is_closed(&self, path: &str) -> bool {
+        self.closed().any(|place| place.contains(path))
+    }
+
+    pub(crate) fn closed(&self) -> impl Iterator<Item = &Place> {
+        let protected = self.bans().protected.iter().filter(|(_, most, _)| *most == Access::None);
+        protected.map(|(place, ..)| place).chain(&self.bans().denied)
+    }
+
+    /// Whether its programs may be the machine's own.
+    pub(crate) fn check_native(&self) -> Result<(), Refusal> {
+        self.ask(|layer| layer.native, || Missing { permission: Permission::Native, value: "", entry: "true" })
+    }
+
     /// Whether a granted place gives this access. A repository's folder is written only inside.
     pub(super) fn opens(&self, place: &Place, need: Access) -> bool {
         let inside_repository = || self.check_path(&format!("{}/index", place.real), need).is_ok();

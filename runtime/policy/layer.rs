@@ -25,6 +25,7 @@ pub(super) struct Layer {
     pub tools: Option<Vec<ToolGlob>>,
     pub servers: Option<Vec<String>>,
     pub read_only_tools: bool,
+    pub native: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -80,6 +81,7 @@ impl Missing<'_> {
             Permission::Net => "net",
             Permission::Secret => "secrets",
             Permission::Tool => "tools",
+            Permission::Native => "native",
         }
     }
 }
@@ -96,6 +98,7 @@ impl Layer {
             tools: None,
             servers: None,
             read_only_tools: false,
+            native: true,
         }
     }
 
@@ -106,6 +109,7 @@ impl Layer {
             env: Some(request.env.clone()),
             secrets: Some(request.secrets.iter().map(|name| (name.clone(), None)).collect()),
             tools: Some(request.tools.clone()),
+            native: request.native,
             ..Self::open(Party::Manifest(skill.clone()))
         }
     }
@@ -117,6 +121,7 @@ impl Layer {
             env: Some(allow.env.clone()),
             secrets: Some(allow.secrets.iter().map(|(name, scope)| (name.clone(), Some(scope.clone()))).collect()),
             tools: Some(allow.tools.clone()),
+            native: allow.native,
             ..Self::open(party)
         }
     }

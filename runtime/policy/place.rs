@@ -25,7 +25,7 @@ impl Place {
     }
 
     /// With each link on the way to it, whether or not that leads anywhere yet.
-    pub(super) fn with_links(path: &Path) -> Result<(Self, Vec<Self>)> {
+    pub fn with_links(path: &Path) -> Result<(Self, Vec<Self>)> {
         let text = |path: &Path| {
             let not_text = || {
                 Error::invalid(

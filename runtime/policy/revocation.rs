@@ -10,7 +10,7 @@ pub struct Revocation {
     pub allow: Allow,
     pub commands: bool,
     pub reveal: bool,
-    pub wheels: bool,
+    pub packages: bool,
 }
 
 impl Revocation {
@@ -32,10 +32,12 @@ impl Revocation {
                 !scope.hosts.is_empty()
             });
         }
+        own.native &= !gone.native;
         own.limits = own.limits.without(&gone.limits);
         rule.commands &= !self.commands;
         rule.reveal &= !self.reveal;
-        if self.wheels {
+        if self.packages {
+            rule.packages = Default::default();
             rule.wheels.clear();
         }
     }

@@ -6,6 +6,7 @@ use serde_json::value::RawValue;
 use crate::{Access, Grant, HostPattern, Limits, Request, ToolGlob, VariableName, policy::layer::Layer};
 
 const MAX_REFINED: usize = 1024;
+const NATIVE: &str = "run this machine's programs, confined";
 
 /// A grant as lists. It describes; the checks are the grant's own. `deny` and the reserved names hold on top of it.
 #[derive(Clone, Debug, Serialize)]
@@ -21,6 +22,8 @@ pub struct GrantSummary {
     pub secret_hosts: Vec<HostPattern>,
     /// Beside the skill's own. `a* & *b` stands for the names that match both.
     pub tools: Vec<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub native: bool,
     pub limits: Limits,
     #[serde(skip)]
     json: OnceLock<Option<Box<RawValue>>>,
@@ -75,6 +78,7 @@ impl GrantSummary {
             ),
             secrets,
             tools: tools.iter().map(|all| all.iter().map(ToolGlob::as_str).collect::<Vec<_>>().join(" & ")).collect(),
+            native: grant.layers().any(Layer::is_policy) && grant.check_native().is_ok(),
             limits: *grant.limits(),
             json: OnceLock::new(),
         }
@@ -95,6 +99,7 @@ impl GrantSummary {
         phrase(&mut given, "send the secrets", &self.secrets);
         phrase(&mut given, "send them only to", &self.secret_hosts);
         phrase(&mut given, "call", &self.tools);
+        given.extend(self.native.then(|| NATIVE.into()));
         given
     }
 
@@ -108,6 +113,7 @@ impl GrantSummary {
         rest.env.retain(|name| !self.env.contains(name));
         rest.secrets.retain(|name| !self.secrets.contains(name));
         rest.tools.retain(|glob| !self.tools.iter().any(|own| own == glob.as_str()));
+        rest.native &= !self.native;
         rest.phrases()
     }
 }
@@ -124,6 +130,7 @@ impl Request {
         phrase(&mut asked, "see the variables", &self.env);
         phrase(&mut asked, "send the secrets", &self.secrets);
         phrase(&mut asked, "call", &self.tools);
+        asked.extend(self.native.then(|| NATIVE.into()));
         asked
     }
 }

@@ -9,6 +9,6 @@ mod placeholders;
 pub use activation::Activation;
 pub(crate) use activation::Extras;
 pub(crate) use assembly::{assemble, file_hints, slash_command};
-pub(crate) use commands::Commands;
+pub(crate) use commands::{Commands, InNativeCell};
 pub use index::DEFAULT_INDEX_BUDGET;
 pub(crate) use index::{index, summary};

@@ -2,10 +2,10 @@
 
 #[cfg(feature = "embeddings")]
 pub(crate) mod model;
+pub(crate) mod packages;
 pub(crate) mod python;
 mod step;
-pub(crate) mod wheels;
 
+pub use packages::Pinning;
 pub(crate) use step::Report;
 pub use step::SetupStep;
-pub use wheels::PinnedWheels;

@@ -35,6 +35,15 @@ impl HostPattern {
         host && own.tls == endpoint.tls && own.port == endpoint.port
     }
 
+    /// Whether it names this host, on whatever port and by whatever scheme.
+    pub(crate) fn names(&self, host: &Target) -> bool {
+        self.matches(&Endpoint { host: host.clone(), ..self.endpoint.clone() })
+    }
+
+    pub(crate) fn port(&self) -> u16 {
+        self.endpoint.port
+    }
+
     /// Whether this matches every request that `other` does.
     pub(crate) fn covers(&self, other: &Self) -> bool {
         self == other || (self.matches(&other.endpoint) && (self.subdomains || !other.subdomains))
@@ -77,6 +86,13 @@ fn parse(text: &str) -> Option<HostPattern> {
     };
     let wild_address = subdomains && matches!(host, Target::Address(_));
     (!wild_address).then_some(HostPattern { endpoint: Endpoint { tls, host, port }, subdomains })
+}
+
+impl Target {
+    /// None for a name that no grant could have.
+    pub fn named(name: &str) -> Option<Self> {
+        domain(&name.to_ascii_lowercase())
+    }
 }
 
 fn domain(name: &str) -> Option<Target> {

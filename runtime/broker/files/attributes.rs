@@ -70,7 +70,7 @@ impl Files {
             Ok(Site::Disk(permit)) => permit.parent(&self.call).is_ok_and(|parent| {
                 rustix::fs::accessat(&parent.folder, parent.name, wanted, AtFlags::empty()).is_ok()
             }),
-            Ok(Site::Bundle(..) | Site::Ancestor) => {
+            Ok(Site::Bundle(..) | Site::MadeUp(_) | Site::Ancestor) => {
                 !wanted.contains(rustix::fs::Access::EXEC_OK) || stat.mode & 0o100 != 0
             }
             Err(_) => false,
@@ -92,8 +92,8 @@ impl Files {
 
     fn with_attributes(&mut self, path: &GuestPath) -> FileResult<(Permit, FileKind)> {
         let permit = self.writable(&path.text)?;
-        match self.stat(path, true)?.kind {
-            FileKind::Special => Err(permit.refuse_special(&self.call)),
+        match self.stat(path, !permit.scratch)?.kind {
+            FileKind::Special if !permit.scratch => Err(permit.refuse_special(&self.call)),
             kind => Ok((permit, kind)),
         }
     }

@@ -17,6 +17,8 @@ pub(super) enum Site<'a> {
     /// A path from the top of the snapshot.
     Bundle(Arc<Snapshot>, &'a str),
     Disk(Permit),
+    /// A file that is on no disk.
+    MadeUp(Arc<[u8]>),
     /// A folder above what the cell may reach, which shows only the names that lead down to that.
     Ancestor,
 }
@@ -38,6 +40,18 @@ impl Files {
         if let Some(mount) = self.mounts.iter().find(|mount| inside(&mount.in_cell, path).is_some()) {
             let permit = Permit::to_look_at(format!("{}{}", mount.on_disk, &path[mount.in_cell.len()..]));
             return Ok(read_only(Site::Disk(permit), "the engine's own files are read-only"));
+        }
+        if let Some(permit) = self.in_workshop(path) {
+            return Ok(Ok(Site::Disk(permit)));
+        }
+        if let Some(content) = self.made_up(path) {
+            return Ok(read_only(Site::MadeUp(content), "the engine's own files are read-only"));
+        }
+        if need == Access::Read && self.is_machines(path) {
+            return Ok(Ok(Site::Disk(Permit::to_look_at(path.into()))));
+        }
+        if let Some(permit) = self.in_private_home(path, need)? {
+            return Ok(Ok(Site::Disk(permit)));
         }
         if path == "/" && need == Access::Read {
             return Ok(Ok(Site::Ancestor));
@@ -67,7 +81,7 @@ impl Files {
         self.call.check_time()?;
         match self.locate(path, Access::Write)? {
             Site::Disk(permit) => Ok(permit),
-            Site::Bundle(..) | Site::Ancestor => Err(Errno::ACCESS.into()),
+            Site::Bundle(..) | Site::MadeUp(_) | Site::Ancestor => Err(Errno::ACCESS.into()),
         }
     }
 
@@ -99,7 +113,10 @@ impl Files {
     }
 
     fn is_ancestor(&self, path: &str) -> bool {
-        path == "/tmp" || inside(path, self.cwd()).is_some() || !self.names_leading_down(path).is_empty()
+        path == "/tmp"
+            || inside(path, self.cwd()).is_some()
+            || self.is_own_folder(path)
+            || !self.names_leading_down(path).is_empty()
     }
 
     /// The names in this folder that lead to something the cell may reach.
@@ -114,7 +131,7 @@ impl Files {
             |named: &&Place| reach().any(|place| place.contains(&named.real) || named.contains(&place.real));
         rests.extend(grant.respelled().filter(is_reached).filter_map(|place| place.spelled_rest_from(path)));
         let own = ["/skill", "/scratch"].into_iter().chain(self.mounts.iter().map(|mount| &*mount.in_cell));
-        rests.extend(own.filter_map(|top| inside(path, top)));
+        rests.extend(own.chain(self.native_tops()).filter_map(|top| inside(path, top)));
         rests.into_iter().filter_map(|rest| rest.split('/').next().filter(|name| !name.is_empty())).collect()
     }
 }

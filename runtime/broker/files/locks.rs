@@ -1,11 +1,18 @@
 //! Locks that other programs see. Each belongs to an open file, so cells in one process exclude each other too.
 
-use std::{os::fd::AsFd, sync::atomic::Ordering::Relaxed};
+use std::{
+    fs::File,
+    os::fd::{AsFd, AsRawFd},
+    sync::atomic::Ordering::Relaxed,
+};
 
 use nix::{fcntl::FcntlArg, libc};
 use rustix::{fs::FlockOperation, io::Errno};
 
-use crate::broker::files::{FileResult, OpenFile};
+use crate::{
+    broker::files::{FileResult, OpenFile, open_file::one_handle},
+    tools::Charge,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum LockKind {
@@ -38,27 +45,80 @@ impl OpenFile {
     pub fn lock_range(&self, kind: LockKind, start: u64, length: u64) -> FileResult<()> {
         let Some(disk) = self.on_disk() else { return Ok(()) };
         disk.was_locked.store(true, Relaxed);
-        let kind = match kind {
+        set_lock(&disk.file, LockRange { kind, start, length })
+    }
+
+    /// None for a file that is on no disk.
+    pub fn new_lock_holder(&self) -> FileResult<Option<LockHolder>> {
+        let Some(disk) = self.on_disk() else { return Ok(None) };
+        let _handle = one_handle(self.call())?;
+        let again = format!("/proc/self/fd/{}", disk.file.as_raw_fd());
+        let file = File::options().read(true).write(self.writable).open(again)?;
+        Ok(Some(LockHolder { file, can_write: self.writable, _handle }))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct LockRange {
+    pub kind: LockKind,
+    pub start: u64,
+    /// 0 is to the end.
+    pub length: u64,
+}
+
+/// One process's locks on one file. They exclude those of the others that have the same open file, and go with this.
+pub(crate) struct LockHolder {
+    file: File,
+    pub can_write: bool,
+    _handle: Charge,
+}
+
+impl LockHolder {
+    pub fn set(&self, range: LockRange) -> FileResult<()> {
+        set_lock(&self.file, range)
+    }
+
+    /// A lock of another's that is in the way of this one.
+    #[cfg(target_os = "linux")]
+    pub fn in_the_way_of(&self, range: LockRange) -> FileResult<Option<LockRange>> {
+        let mut found = range.for_kernel()?;
+        nix::fcntl::fcntl(self.file.as_fd(), FcntlArg::F_OFD_GETLK(&mut found)).map_err(std::io::Error::from)?;
+        let kind = match found.l_type.into() {
+            libc::F_UNLCK => return Ok(None),
+            libc::F_RDLCK => LockKind::Shared,
+            _ => LockKind::Exclusive,
+        };
+        Ok(Some(LockRange { kind, start: found.l_start as u64, length: found.l_len as u64 }))
+    }
+}
+
+impl LockRange {
+    fn for_kernel(self) -> FileResult<libc::flock> {
+        let kind = match self.kind {
             LockKind::Shared => libc::F_RDLCK,
             LockKind::Exclusive => libc::F_WRLCK,
             LockKind::Unlocked => libc::F_UNLCK,
         };
-        let range = libc::flock {
+        Ok(libc::flock {
             l_type: kind as _,
             l_whence: libc::SEEK_SET as _,
-            l_start: start.try_into().map_err(|_| Errno::INVAL)?,
-            l_len: length.try_into().map_err(|_| Errno::INVAL)?,
+            l_start: self.start.try_into().map_err(|_| Errno::INVAL)?,
+            l_len: self.length.try_into().map_err(|_| Errno::INVAL)?,
             l_pid: 0,
-        };
-        #[cfg(target_os = "linux")]
-        let request = FcntlArg::F_OFD_SETLK(&range);
-        // This kind belongs to the process, so it keeps other programs out and not other cells.
-        #[cfg(not(target_os = "linux"))]
-        let request = FcntlArg::F_SETLK(&range);
-        match nix::fcntl::fcntl(disk.file.as_fd(), request) {
-            Ok(_) => Ok(()),
-            Err(nix::Error::EACCES) => Err(Errno::AGAIN.into()),
-            Err(errno) => Err(Errno::from_raw_os_error(errno as i32).into()),
-        }
+        })
+    }
+}
+
+fn set_lock(file: &File, range: LockRange) -> FileResult<()> {
+    let range = range.for_kernel()?;
+    #[cfg(target_os = "linux")]
+    let request = FcntlArg::F_OFD_SETLK(&range);
+    // This kind belongs to the process, so it keeps other programs out and not other cells.
+    #[cfg(not(target_os = "linux"))]
+    let request = FcntlArg::F_SETLK(&range);
+    match nix::fcntl::fcntl(file.as_fd(), request) {
+        Ok(_) => Ok(()),
+        Err(nix::Error::EACCES) => Err(Errno::AGAIN.into()),
+        Err(errno) => Err(Errno::from_raw_os_error(errno as i32).into()),
     }
 }

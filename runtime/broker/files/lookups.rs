@@ -10,9 +10,10 @@ use rustix::{
 use crate::{
     Access, Call, Snapshot,
     broker::files::{
-        FileError, FileKind, FileResult, Files, Stat, locate::Site, open_file::one_handle, permit::Permit, stat,
+        FileError, FileKind, FileResult, Files, Stat, links::DEAD_END, locate::Site, open_file::one_handle,
+        permit::Permit, stat,
     },
-    policy::{Act, GuestPath, Refusal},
+    policy::{Act, GuestPath, Refusal, inside},
     tools::Charge,
 };
 
@@ -22,7 +23,7 @@ pub(crate) struct Listed {
     pub inode: u64,
 }
 
-type Entries = Box<dyn Iterator<Item = FileResult<Listed>> + Send>;
+pub(crate) type Entries = Box<dyn Iterator<Item = FileResult<Listed>> + Send>;
 
 pub(crate) struct Listing {
     pub entries: Entries,
@@ -56,32 +57,61 @@ impl Files {
             },
         };
         let stat = match site {
-            Site::Ancestor => Stat::of_folder(&path.text),
-            Site::Bundle(skill, rest) => bundled(&skill, rest)?,
-            Site::Disk(permit) => {
+            Site::Disk(permit) if follow || path.must_be_folder => {
                 let stat = permit.parent(&self.call)?.stat()?;
-                if stat.kind == FileKind::Link && (follow || path.must_be_folder) {
+                if stat.kind == FileKind::Link {
                     return Err(permit.refuse_link(&self.call));
                 }
                 stat
             }
+            site => self.stat_of(site, &path.text)?,
         };
         if path.must_be_folder && stat.kind != FileKind::Folder { Err(Errno::NOTDIR.into()) } else { Ok(stat) }
     }
 
-    pub fn read_link(&mut self, path: &GuestPath) -> FileResult<String> {
-        if self.stat(path, false)?.kind != FileKind::Link {
-            return Err(Errno::INVAL.into());
+    pub(super) fn stat_of(&self, site: Site<'_>, path: &str) -> FileResult<Stat> {
+        match site {
+            Site::Ancestor => Ok(Stat::of_folder(path)),
+            Site::Bundle(skill, rest) => bundled(&skill, rest),
+            Site::MadeUp(content) => Ok(Stat::of_bundled(path, &content)),
+            Site::Disk(permit) => {
+                let mut stat = permit.parent(&self.call)?.stat()?;
+                if permit.scratch && stat.kind == FileKind::Link {
+                    stat.size = stat.size.saturating_sub(DEAD_END.len() as u64);
+                }
+                Ok(stat)
+            }
         }
-        let Site::Disk(permit) = self.locate(&path.text, Access::Read)? else { return Err(Errno::INVAL.into()) };
-        let parent = permit.parent(&self.call)?;
-        Ok(rustix::fs::readlinkat(&parent.folder, parent.name, [])?.into_string().map_err(|_| Errno::ILSEQ)?)
+    }
+
+    /// Of the file system that holds a path, or else of the one that holds the private folders.
+    pub fn space(&mut self, path: &str) -> FileResult<rustix::fs::StatVfs> {
+        Ok(match self.locate(path, Access::Read)? {
+            Site::Disk(permit) => rustix::fs::fstatvfs(&permit.parent(&self.call)?.folder)?,
+            _ => rustix::fs::statvfs(&self.call.caller().home.cache)?,
+        })
     }
 
     pub fn list(&mut self, path: &str) -> FileResult<Listing> {
         let _handle = one_handle(&self.call)?;
-        let entries = match self.locate(path, Access::Read)? {
-            Site::Disk(permit) if path != "/tmp" => list_on_disk(&self.call, &permit)?,
+        Ok(Listing { entries: self.entries(path)?, _handle })
+    }
+
+    /// Open a folder for a kernel, which asks for its `entries` later or never.
+    pub fn hold_folder(&mut self, path: &str) -> FileResult<Charge> {
+        self.locate(path, Access::Read)?;
+        one_handle(&self.call)
+    }
+
+    pub fn entries(&mut self, path: &str) -> FileResult<Entries> {
+        Ok(match self.locate(path, Access::Read)? {
+            Site::MadeUp(_) => return Err(Errno::NOTDIR.into()),
+            Site::Disk(permit) if permit.scratch && !self.names_leading_down(path).is_empty() => {
+                let own = list_on_disk(&self.call, &permit)?.flatten().map(|entry| entry.name);
+                let names = own.chain(self.names_leading_down(path).into_iter().map(String::from)).collect();
+                self.described(path, names)
+            }
+            Site::Disk(permit) if path != "/tmp" && !self.is_home(path) => list_on_disk(&self.call, &permit)?,
             Site::Bundle(skill, rest) => {
                 let names = skill.below(rest).filter_map(|below| below.split('/').next());
                 self.described(path, names.map(String::from).collect())
@@ -90,8 +120,7 @@ impl Files {
                 let names = self.names_in_ancestor(path)?;
                 self.described(path, names)
             }
-        };
-        Ok(Listing { entries, _handle })
+        })
     }
 
     fn names_in_ancestor(&mut self, path: &str) -> FileResult<Vec<String>> {
@@ -99,15 +128,18 @@ impl Files {
         let mut folders = Vec::new();
         match Permit::granted(&self.call, path, Access::Read) {
             Ok(permit) => folders.push(permit),
-            Err(_) if path == "/" => {}
+            Err(_) if path == "/" || (self.native.is_some() && inside("/skillcell", path).is_some()) => {}
             // A scan must not take the part that it sees, or an empty list, for the whole.
-            Err(refusal) if names.is_empty() && path != "/tmp" => {
+            Err(refusal) if names.is_empty() && path != "/tmp" && !self.is_home(path) => {
                 return Err(FileError::refused(&self.call, refusal, Act::new("read", path)));
             }
             Err(refusal) => drop(self.call.refuse(refusal, Act::new("list all of", path))),
         }
         if let Some(scratch) = self.inherited.scratch.if_made().filter(|_| path == "/tmp") {
             folders.push(Permit::in_scratch(scratch.tmp.clone()));
+        }
+        if self.is_home(path) {
+            folders.extend(self.private_side_of_home()?);
         }
         for folder in folders {
             names.extend(list_on_disk(&self.call, &folder)?.flatten().map(|entry| entry.name));

@@ -2,13 +2,16 @@
 
 mod attributes;
 mod error;
+mod links;
 mod locate;
 mod locks;
 mod lookups;
 mod modify;
+mod native;
 mod open;
 mod open_file;
 mod permit;
+mod private_home;
 mod scratch;
 mod stat;
 mod view;
@@ -16,9 +19,13 @@ mod writes;
 
 pub(crate) use attributes::NewTime;
 pub(crate) use error::{FileError, FileResult};
-pub(crate) use locks::LockKind;
-pub(crate) use lookups::Listing;
+pub(crate) use links::DEAD_END;
+pub(crate) use locks::{LockHolder, LockKind, LockRange};
+pub(crate) use lookups::{Listed, Listing};
+pub(crate) use native::{Found, MadeUp, NativeView};
 pub(crate) use open::Opening;
 pub(crate) use open_file::{CHUNK, OpenFile, SharedFile};
+pub(crate) use private_home::PrivateHome;
 pub(crate) use stat::{FileKind, Stat};
 pub(crate) use view::{Files, Inheritance, Mount};
+pub(crate) use writes::StopGuard;

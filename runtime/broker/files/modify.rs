@@ -74,6 +74,7 @@ impl Files {
             }
             _ if from.must_be_folder || to.must_be_folder => return Err(Errno::NOTDIR.into()),
             FileKind::File => None,
+            _ if source.scratch => None,
             FileKind::Link | FileKind::Special => Some("it is a link or a special file".into()),
         };
         if let Some(why) = fixed {
@@ -85,11 +86,6 @@ impl Files {
             return Ok(rename()?);
         }
         self.inherited.writes.change(&target, |journal, _| journal.rename(&old.entry(), &new.entry(), rename))
-    }
-
-    pub fn refuse_to_link(&self, path: &GuestPath) -> FileError {
-        let refusal = Refusal::never("a cell makes no links").instead("copy the file");
-        FileError::refused(&self.call, refusal, Act::new("make the link", &path.text))
     }
 
     fn removable(&mut self, path: &str, verb: &'static str) -> FileResult<Permit> {
@@ -112,7 +108,7 @@ impl Files {
 
 /// Why a folder's content may not move: a relative link would lead elsewhere, and a reserved name would be renamed.
 ///
-/// `names` are the folder's own, before and after the move. With none, no name is reserved.
+/// `names` are the folder's own, before and after the move. With none it is private, and only its depth counts.
 fn fixed_in_place(call: &Call, folder: &Dir, names: &[&str], levels: usize) -> FileResult<Option<String>> {
     for entry in folder.entries()? {
         call.check_time()?;
@@ -120,7 +116,9 @@ fn fixed_in_place(call: &Call, folder: &Dir, names: &[&str], levels: usize) -> F
         let (name, kind) = (entry.file_name(), disk::entry_type(&entry)?);
         let text = name.to_string_lossy();
         let levels = levels.checked_sub(1).ok_or(Errno::NAMETOOLONG)?;
-        if kind.is_symlink() || names.iter().any(|folder| reserved::of_name(folder, &text).is_some()) {
+        if (kind.is_symlink() && !names.is_empty())
+            || names.iter().any(|folder| reserved::of_name(folder, &text).is_some())
+        {
             return Ok(Some(format!("it holds `{text}`, which is a link or a reserved name")));
         }
         if kind.is_dir() {

@@ -18,7 +18,7 @@ use crate::{
         permit::Permit,
     },
     policy::{Act, GuestPath},
-    tools::Quantity,
+    tools::{Charge, Quantity},
 };
 
 /// The flags of `open`.
@@ -30,6 +30,8 @@ pub(crate) struct Opening {
     pub exclusive: bool,
     pub truncate: bool,
     pub folder: bool,
+    /// A kernel opens it as a program, which is counted as such.
+    pub to_run: bool,
     /// Of a new file, before the umask. By default, anyone may read and write it.
     pub mode: Option<u32>,
 }
@@ -55,9 +57,13 @@ impl Files {
             true => Site::Disk(self.writable(&path.text)?),
             false => self.locate(&path.text, Access::Read)?,
         };
-        let handle = one_handle(&self.call)?;
+        let handle = match how.to_run {
+            true => Charge::new(self.call.meter(), Quantity::Handles),
+            false => one_handle(&self.call)?,
+        };
         let content = match site {
             Site::Ancestor => None,
+            Site::MadeUp(content) => Some(Content::MadeUp(content, path.text.clone())),
             Site::Bundle(skill, rest) => {
                 (bundled(&skill, rest)?.kind == FileKind::File).then(|| Content::Bundled(skill, rest.into()))
             }

@@ -38,6 +38,7 @@ pub(crate) struct OpenFile {
 pub(super) enum Content {
     Disk(OnDisk),
     Bundled(Arc<Snapshot>, String),
+    MadeUp(Arc<[u8]>, String),
 }
 
 pub(super) struct OnDisk {
@@ -79,6 +80,10 @@ impl OpenFile {
             return Err(Errno::BADF.into());
         }
         let length = length.min(CHUNK as u64) as usize;
+        let part = |whole: &[u8]| {
+            let rest = whole.get(offset as usize..).unwrap_or_default();
+            rest[..length.min(rest.len())].to_vec()
+        };
         match &self.content {
             Content::Disk(disk) => {
                 // Guests ask for far more than most files hold.
@@ -88,10 +93,8 @@ impl OpenFile {
                 bytes.truncate(length);
                 Ok(bytes)
             }
-            Content::Bundled(skill, path) => {
-                let rest = skill.file(path).and_then(|file| file.bytes().get(offset as usize..)).unwrap_or_default();
-                Ok(rest[..length.min(rest.len())].to_vec())
-            }
+            Content::Bundled(skill, path) => Ok(part(skill.file(path).map(|file| file.bytes()).unwrap_or_default())),
+            Content::MadeUp(content, _) => Ok(part(content)),
         }
     }
 
@@ -141,6 +144,7 @@ impl OpenFile {
         match &self.content {
             Content::Disk(disk) => Ok(Stat::on_disk(&rustix::fs::fstat(&disk.file)?)),
             Content::Bundled(skill, path) => bundled(skill, path),
+            Content::MadeUp(content, path) => Ok(Stat::of_bundled(path, content)),
         }
     }
 
@@ -153,10 +157,14 @@ impl OpenFile {
         }
     }
 
+    pub(super) fn call(&self) -> &Call {
+        &self.call
+    }
+
     pub(super) fn on_disk(&self) -> Option<&OnDisk> {
         match &self.content {
             Content::Disk(disk) => Some(disk),
-            Content::Bundled(..) => None,
+            Content::Bundled(..) | Content::MadeUp(..) => None,
         }
     }
 

@@ -13,6 +13,7 @@ pub(crate) enum FileKind {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stat {
     pub kind: FileKind,
+    pub is_fifo: bool,
     /// The permission bits.
     pub mode: u32,
     /// The same for all names of one file, and for no other file.
@@ -40,6 +41,7 @@ impl Stat {
     pub(super) fn on_disk(stat: &rustix::fs::Stat) -> Self {
         Self {
             kind: FileType::from_raw_mode(stat.st_mode).into(),
+            is_fifo: FileType::from_raw_mode(stat.st_mode) == FileType::Fifo,
             mode: stat.st_mode as u32 & 0o7777,
             inode: inode(stat.st_dev as u64, stat.st_ino as u64),
             links: stat.st_nlink as u64,
@@ -51,7 +53,7 @@ impl Stat {
     }
 
     /// For a folder that is not on disk.
-    pub(super) fn of_folder(path: &str) -> Self {
+    pub fn of_folder(path: &str) -> Self {
         // In 2000, since ZIP files can hold no time before 1980.
         let time = Timespec { tv_sec: 946_728_000, tv_nsec: 0 };
         let mut hasher = DefaultHasher::new();
@@ -59,6 +61,7 @@ impl Stat {
         let inode = hasher.finish();
         Self {
             kind: FileKind::Folder,
+            is_fifo: false,
             mode: 0o755,
             inode,
             links: 1,
@@ -69,9 +72,13 @@ impl Stat {
         }
     }
 
-    /// A bundle keeps no modes, so as in an installed copy, a script with a shebang can be run. So can a component.
+    /// A bundle keeps no modes, so as in an installed copy, a script with a shebang can be run. So can compiled code.
     pub(super) fn of_bundled(path: &str, content: &[u8]) -> Self {
-        let mode = if content.starts_with(b"#!") || content.starts_with(b"\0asm") { 0o755 } else { 0o644 };
+        let mode = if [&b"#!"[..], b"\0asm", b"\x7fELF"].iter().any(|start| content.starts_with(start)) {
+            0o755
+        } else {
+            0o644
+        };
         Self { kind: FileKind::File, mode, size: content.len() as u64, ..Self::of_folder(path) }
     }
 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use crate::{
     Call,
-    broker::files::{scratch::ScratchOnDemand, writes::OpenWrites},
+    broker::files::{NativeView, scratch::ScratchOnDemand, writes::OpenWrites},
 };
 
 /// The files as one program sees them.
@@ -14,6 +14,9 @@ pub(crate) struct Files {
     pub(super) inherited: Inheritance,
     /// Another program has started this one, and answers for the files that are left open.
     pub(super) is_child: bool,
+    pub(super) native: Option<Box<NativeView>>,
+    /// A native cell has come to need what the links on `PATH` lead to.
+    pub(super) follows_links_on_path: bool,
 }
 
 /// What a program has in common with those that it starts.
@@ -41,7 +44,7 @@ impl Files {
             writes: OpenWrites::new(call),
             scratch: ScratchOnDemand::new(call),
         });
-        Self { call: call.clone(), cwd, mounts, inherited, is_child }
+        Self { call: call.clone(), cwd, mounts, inherited, is_child, native: None, follows_links_on_path: false }
     }
 
     pub fn cwd(&self) -> &str {

@@ -1,18 +1,28 @@
 /// Why a request got no answer. A refusal or a limit has been recorded already.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub(crate) enum HttpError {
+    #[error("it was refused")]
     Denied,
-    /// No grant could name it.
+    #[error("no grant could name its address")]
     BadAddress,
+    #[error("too many connections are open")]
     TooManyConnections,
+    #[error("its body is too large")]
     RequestTooLarge,
+    #[error("its answer is too large")]
     ResponseTooLarge,
+    #[error("its name was not found: {0}")]
     NameNotFound(String),
+    #[error("nothing took the connection")]
     ConnectionRefused,
+    #[error("this machine does not trust its certificate")]
     BadCertificate,
+    #[error("TLS could not be agreed")]
     Tls,
+    #[error("it gave no answer in time")]
     TimedOut,
-    /// The connection broke, or the guest's own body did.
+    /// Or the guest's own body did.
+    #[error("the connection broke")]
     Broken(Box<dyn std::error::Error + Send + Sync>),
 }
 

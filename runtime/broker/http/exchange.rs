@@ -1,26 +1,40 @@
-//! One request from a guest. Both bodies are held whole, so that no secret can slip by across two chunks.
+//! One request from a cell.
 
-use std::{net::IpAddr, sync::Arc};
+use std::{net::IpAddr, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
-use hyper::{Method, Request, Response, Uri, body::Body, header};
+use hyper::{
+    Method, Request, Response, Uri,
+    body::{Body, Incoming},
+    header,
+    http::request::Parts,
+};
 
 use crate::{
     Call, HostPattern,
-    broker::http::{HttpError, Network, addresses, secrets::Secrets},
+    broker::http::{
+        HttpError, Network, addresses,
+        network::{AnyBody, AnyError, Connection},
+        secrets::Secrets,
+    },
     policy::{Act, Refusal},
     terms::{Endpoint, Target},
     tools::{Charge, Quantity},
 };
 
-type AnyError = Box<dyn std::error::Error + Send + Sync>;
-
 /// One call's way to the network.
 #[derive(Clone)]
 pub(crate) struct Client {
-    call: Call,
+    pub(super) call: Call,
     network: Arc<Network>,
+}
+
+/// A request that the grant allows.
+pub(super) struct Admitted {
+    pub endpoint: Endpoint,
+    pub secrets: Secrets,
+    _handle: Charge,
 }
 
 impl Client {
@@ -28,19 +42,29 @@ impl Client {
         Self { call: call.clone(), network: network.clone() }
     }
 
-    /// `patience` is how long the program will wait for the answer to start.
+    /// With both bodies held whole. `patience` is how long the program will wait for the answer to start.
     pub async fn exchange(
         &self,
         request: Request<impl Body<Data = Bytes, Error: Into<AnyError>> + Unpin>,
-        patience: Option<std::time::Duration>,
+        patience: Option<Duration>,
     ) -> Result<Response<Bytes>, HttpError> {
         let (mut head, body) = request.into_parts();
+        let mut admitted = self.admit(&head)?;
+        let body = self.collect(body, HttpError::RequestTooLarge).await?;
+        admitted.secrets.fill(&self.call, &admitted.endpoint, &mut head, &body).map_err(|_| HttpError::Denied)?;
+        let (response, _connection) = self.send(&admitted, Request::from_parts(head, whole(body)), patience).await?;
+        let (mut head, body) = response.into_parts();
+        let received = self.collect(body, HttpError::ResponseTooLarge).await?;
+        let body = admitted.secrets.scrub(&received).map_or(received.clone(), Bytes::from);
+        if body.len() != received.len() {
+            head.headers.insert(header::CONTENT_LENGTH, body.len().into());
+        }
+        Ok(Response::from_parts(head, body))
+    }
+
+    pub(super) fn admit(&self, head: &Parts) -> Result<Admitted, HttpError> {
         let endpoint = endpoint(&head.uri).ok_or(HttpError::BadAddress)?;
-        let shown = endpoint.to_string();
-        let refuse = |refusal| {
-            self.call.refuse(refusal, Act::new("reach", &shown));
-            HttpError::Denied
-        };
+        let refuse = |refusal| self.refuse(&endpoint, refusal);
         self.call.grant().check_host(&endpoint).map_err(refuse)?;
         if head.method == Method::CONNECT {
             return Err(refuse(Refusal::never("a cell opens no tunnels")));
@@ -50,20 +74,27 @@ impl Client {
         }
         let _handle = Charge::of(self.call.meter(), Quantity::Handles, 1)
             .map_err(|error| self.over(error, HttpError::TooManyConnections))?;
-        let body = self.collect(body, HttpError::RequestTooLarge).await?;
-        let mut secrets = Secrets::of(&self.call);
-        secrets.fill(&self.call, &endpoint, &mut head, &body).map_err(|_| HttpError::Denied)?;
-        let addresses = self.addresses(&endpoint).await?.map_err(refuse)?;
-        let sending = self.network.send(&endpoint, &addresses, Request::from_parts(head, Full::new(body)));
+        Ok(Admitted { endpoint, secrets: Secrets::of(&self.call), _handle })
+    }
+
+    /// The answer's headers are scrubbed of secrets. Its body is not yet.
+    pub(super) async fn send(
+        &self,
+        Admitted { endpoint, secrets, .. }: &Admitted,
+        request: Request<AnyBody>,
+        patience: Option<Duration>,
+    ) -> Result<(Response<Incoming>, Connection), HttpError> {
+        let addresses = self.addresses(endpoint).await?.map_err(|refusal| self.refuse(endpoint, refusal))?;
+        let sending = self.network.send(endpoint, &addresses, request);
         let sent = tokio::time::timeout(patience.unwrap_or(self.call.grant().limits().time.0), sending).await;
-        let (response, _connection) = sent.map_err(|_| HttpError::TimedOut)??;
-        let (mut head, body) = response.into_parts();
-        let received = self.collect(body, HttpError::ResponseTooLarge).await?;
-        let body = secrets.scrub_response(&mut head.headers, received.clone()).map_err(refuse)?;
-        if body.len() != received.len() {
-            head.headers.insert(header::CONTENT_LENGTH, body.len().into());
-        }
-        Ok(Response::from_parts(head, body))
+        let (mut response, connection) = sent.map_err(|_| HttpError::TimedOut)??;
+        secrets.scrub_headers(response.headers_mut()).map_err(|refusal| self.refuse(endpoint, refusal))?;
+        Ok((response, connection))
+    }
+
+    pub(super) fn refuse(&self, endpoint: &Endpoint, refusal: Refusal) -> HttpError {
+        self.call.refuse(refusal, Act::new("reach", &endpoint.to_string()));
+        HttpError::Denied
     }
 
     /// Look the name up once, and keep the addresses that are public or granted themselves.
@@ -106,6 +137,10 @@ impl Client {
         self.call.ran_into(limit);
         error
     }
+}
+
+pub(super) fn whole(body: Bytes) -> AnyBody {
+    Full::new(body).map_err(AnyError::from).boxed_unsync()
 }
 
 /// None for anything that a grant could not name, such as a user name or an address in octal.

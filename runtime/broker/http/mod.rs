@@ -5,9 +5,10 @@ mod error;
 mod exchange;
 mod network;
 mod secrets;
+mod streaming;
 
 pub(crate) use error::HttpError;
 pub(crate) use exchange::Client;
-pub(crate) use network::Network;
 pub use network::Resolver;
+pub(crate) use network::{AnyBody, Network};
 pub(crate) use secrets::{placeholder, redact};

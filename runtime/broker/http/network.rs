@@ -7,7 +7,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use http_body_util::Full;
+use http_body_util::combinators::UnsyncBoxBody;
 use hyper::{Request, Response, body::Incoming};
 use hyper_util::rt::TokioIo;
 use tokio::{
@@ -23,6 +23,9 @@ use crate::{
     broker::http::HttpError,
     terms::{Endpoint, Target},
 };
+
+pub(crate) type AnyError = Box<dyn std::error::Error + Send + Sync>;
+pub(crate) type AnyBody = UnsyncBoxBody<Bytes, AnyError>;
 
 /// A stand-in for the system's name lookup. Its answers are checked like any other.
 pub type Resolver = Arc<dyn Fn(&str) -> io::Result<Vec<IpAddr>> + Send + Sync>;
@@ -49,7 +52,7 @@ impl Network {
         &self,
         endpoint: &Endpoint,
         addresses: &[IpAddr],
-        request: Request<Full<Bytes>>,
+        request: Request<AnyBody>,
     ) -> Result<(Response<Incoming>, Connection), HttpError> {
         let addresses: Vec<_> = addresses.iter().map(|address| SocketAddr::new(*address, endpoint.port)).collect();
         let socket = TcpStream::connect(&addresses[..]).await.map_err(|_| HttpError::ConnectionRefused)?;
@@ -79,7 +82,7 @@ pub(super) type Connection = tokio::task::JoinSet<hyper::Result<()>>;
 
 async fn send_on(
     socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
-    request: Request<Full<Bytes>>,
+    request: Request<AnyBody>,
 ) -> Result<(Response<Incoming>, Connection), HttpError> {
     let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(socket)).await?;
     let mut task = Connection::new();

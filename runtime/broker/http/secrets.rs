@@ -1,7 +1,6 @@
 //! A guest holds a placeholder. The value goes in on the way out, and comes out again on the way back.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use bytes::Bytes;
 use hyper::{
     HeaderMap,
     header::{self, HeaderValue},
@@ -17,11 +16,20 @@ use crate::{
 };
 
 /// No encoding of a URL or of JSON changes these characters.
-const PREFIX: &str = "skillcell-secret.";
+pub(super) const PREFIX: &str = "skillcell-secret.";
+pub(super) const ONLY_IN_HEAD: &str = "secrets go only into the values of headers, or into the query";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 pub(crate) fn placeholder(name: &str) -> String {
     format!("{PREFIX}{name}.")
+}
+
+pub(super) fn stray(bytes: &[u8]) -> bool {
+    memmem::find(bytes, PREFIX.as_bytes()).is_some()
+}
+
+pub(super) fn misplaced(call: &Call, endpoint: &Endpoint, why: &str) -> crate::Error {
+    call.refuse(Refusal::never(why), Act::new("send a secret to", &endpoint.to_string()))
 }
 
 /// The text without the values of the call's secrets.
@@ -54,10 +62,9 @@ impl Secrets {
 
     /// Put the values into the headers and the query, and leave the request in the form that goes on the wire.
     pub fn fill(&mut self, call: &Call, endpoint: &Endpoint, head: &mut Parts, body: &[u8]) -> Result<()> {
-        let stray = |bytes: &[u8]| memmem::find(bytes, PREFIX.as_bytes()).is_some();
-        let misplaced = |why| call.refuse(Refusal::never(why), Act::new("send a secret to", &endpoint.to_string()));
+        let misplaced = |why| misplaced(call, endpoint, why);
         if stray(body) || stray(head.uri.path().as_bytes()) || head.headers.keys().any(|name| stray(name.as_ref())) {
-            return Err(misplaced("secrets go only into the values of headers, or into the query"));
+            return Err(misplaced(ONLY_IN_HEAD));
         }
         for (name, value) in &mut head.headers {
             let written = String::from_utf8_lossy(value.as_bytes());
@@ -109,7 +116,7 @@ impl Secrets {
         Ok(filled)
     }
 
-    pub fn scrub_response(&self, headers: &mut HeaderMap, body: Bytes) -> Result<Bytes, Refusal> {
+    pub fn scrub_headers(&self, headers: &mut HeaderMap) -> Result<(), Refusal> {
         if self.sent && headers.get(header::CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
             return Err(Refusal::never(
                 "it answered a request that held a secret in an encoding that cannot be searched for it",
@@ -126,15 +133,45 @@ impl Secrets {
                 *value = HeaderValue::try_from(clean).unwrap_or(HeaderValue::from_static(""));
             }
         }
-        Ok(self.scrub(&body).map_or(body, Bytes::from))
+        Ok(())
+    }
+
+    pub fn are_none(&self) -> bool {
+        self.forms.is_empty()
+    }
+
+    /// How much of the start of a stream can be scrubbed by itself: no value crosses that point, whatever comes next.
+    pub fn settled(&self, bytes: &[u8]) -> usize {
+        let forms = || self.forms.iter().map(|(form, _)| form.as_bytes());
+        let longest = forms().map(<[u8]>::len).max().unwrap_or(0);
+        let crosses = |start: usize, cut: usize, form: &[u8]| {
+            let seen = &bytes[start..bytes.len().min(start + form.len())];
+            start + form.len() > cut && form.starts_with(seen)
+        };
+        let mut cut = bytes.len();
+        while let Some(start) =
+            (cut.saturating_sub(longest)..cut).find(|start| forms().any(|form| crosses(*start, cut, form)))
+        {
+            cut = start;
+        }
+        cut
     }
 
     /// None if there is nothing to take out.
-    fn scrub(&self, bytes: &[u8]) -> Option<Vec<u8>> {
+    pub fn scrub(&self, bytes: &[u8]) -> Option<Vec<u8>> {
         self.forms.iter().find(|(form, _)| memmem::find(bytes, form.as_bytes()).is_some())?;
         let (forms, placeholders): (Vec<_>, Vec<_>) = self.forms.iter().cloned().unzip();
         let finder =
             aho_corasick::AhoCorasick::builder().match_kind(aho_corasick::MatchKind::LeftmostLongest).build(forms);
         Some(finder.map(|finder| finder.replace_all_bytes(bytes, &placeholders)).unwrap_or_default())
     }
+}
+
+#[test]
+fn a_stream_is_cut_only_where_no_value_can_cross() {
+    let secrets = Secrets { forms: vec![("abab".into(), "X".into())], sent: true };
+    let settled = |text: &str| secrets.settled(text.as_bytes());
+    assert_eq!([settled("plain"), settled("xxa"), settled("xxaba"), settled("xababx")], [5, 2, 2, 6]);
+    // Its end could start a second value, and a cut there would let the first one through.
+    assert_eq!(settled("xxabab"), 2);
 }

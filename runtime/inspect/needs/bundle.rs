@@ -15,12 +15,38 @@ pub(in crate::inspect) fn of_each_file<'a>(
     scripts: &[(&'a str, Language)],
     is_importable: impl Fn(&str) -> bool,
 ) -> BTreeMap<&'a str, BTreeSet<Need>> {
+    let mut in_instructions = Uses::default();
+    instructions::read(skill.body(), &mut in_instructions);
+    follow(skill, scripts, in_instructions, is_importable)
+}
+
+/// As `of_each_file`, for a command line and the scripts that it calls.
+pub(in crate::inspect) fn of_command_line<'a>(
+    skill: &'a Snapshot,
+    line: &str,
+    scripts: impl FnOnce() -> Vec<(&'a str, Language)>,
+    is_importable: impl Fn(&str) -> bool,
+) -> BTreeSet<Need> {
+    if line.len() > MAX_READ {
+        return [Need::Unread].into();
+    }
+    let mut in_line = Uses::default();
+    shell::read(line, &mut in_line);
+    let scripts = if in_line.scripts.is_empty() && in_line.imports.is_empty() { Vec::new() } else { scripts() };
+    follow(skill, &scripts, in_line, is_importable).remove(skill.skill_file_name()).unwrap_or_default()
+}
+
+/// `start` is listed under the name of the skill's own file.
+fn follow<'a>(
+    skill: &'a Snapshot,
+    scripts: &[(&'a str, Language)],
+    start: Uses,
+    is_importable: impl Fn(&str) -> bool,
+) -> BTreeMap<&'a str, BTreeSet<Need>> {
     let mut room = MAX_READ_IN_ALL;
     let mut files: Vec<_> =
         scripts.iter().map(|(path, language)| (*path, read(skill, path, *language, &mut room))).collect();
-    let mut in_instructions = Uses::default();
-    instructions::read(skill.body(), &mut in_instructions);
-    files.push((skill.skill_file_name(), in_instructions));
+    files.push((skill.skill_file_name(), start));
 
     let names = Names::new(scripts);
     let functions: HashSet<_> = files.iter().flat_map(|(_, uses)| &uses.functions).collect();
@@ -60,12 +86,13 @@ fn read(skill: &Snapshot, path: &str, language: Language, room: &mut usize) -> U
     match language {
         Language::Python | Language::Shell if source.len() > MAX_READ.min(*room) => _ = uses.needs.insert(Need::Unread),
         Language::Python | Language::Shell => {
+            uses.needs.insert(Need::BuiltIn(if language == Language::Python { "python3" } else { "bash" }.into()));
             *room -= source.len();
             let read = if language == Language::Python { python::read } else { shell::read };
             read(&String::from_utf8_lossy(source), &mut uses);
         }
-        Language::Other { program, .. } => _ = uses.needs.insert(Need::Program(program.into())),
-        Language::Component => {}
+        Language::Other { program } => _ = uses.needs.insert(Need::Program(program.into())),
+        Language::Component => _ = uses.needs.insert(Need::Component),
     }
     uses
 }

@@ -9,7 +9,7 @@ mod shell_words;
 
 use std::collections::BTreeSet;
 
-pub(super) use bundle::of_each_file;
+pub(super) use bundle::{of_command_line, of_each_file};
 pub(crate) use instructions::{asks_for_code, has_code};
 
 const MAX_NESTING: usize = 2;
@@ -29,6 +29,9 @@ pub(super) enum Need {
     Sockets,
     /// One that the code goes on without.
     OptionalPackage(String),
+    /// A program that a WebAssembly cell has.
+    BuiltIn(String),
+    Component,
 }
 
 /// What one file names.

@@ -25,6 +25,9 @@ pub(super) fn read_command(words: &[&str], input: &str, uses: &mut Uses) {
     let [program, args @ ..] = from_the_program(words) else { return };
     let name = programs::name_in_system_folder(program).unwrap_or(program);
     let script = args.iter().find(|arg| !arg.starts_with('-'));
+    if programs::provider(name).is_some() {
+        uses.needs.insert(Need::BuiltIn(name.into()));
+    }
     match name {
         "bash" | "sh" | "source" | "." => uses.scripts.extend(script.map(|path| path.to_string())),
         "python" | "python3" => read_python(args, input, uses),

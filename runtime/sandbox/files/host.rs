@@ -231,6 +231,7 @@ impl types::HostDescriptor for Cell {
             exclusive: how.contains(OpenFlags::EXCLUSIVE),
             truncate: how.contains(OpenFlags::TRUNCATE),
             folder: how.contains(OpenFlags::DIRECTORY),
+            to_run: false,
             mode: self.posix.as_mut().and_then(|posix| posix.next_mode.take()),
         };
         let path = self.path(&folder, &path)?;

@@ -5,6 +5,7 @@ use crate::{
     base::text,
     broker::{files, time_zone::TimeZone},
     engine::search,
+    inspect::packages::{package_of_module, pin_hint},
     sandbox::{
         cell::Cell,
         files::types::ErrorCode,
@@ -70,7 +71,9 @@ impl Host for Cell {
         match kind {
             MissingKind::Program => search::note_missing(call, &name),
             MissingKind::Package => {
-                call.suggest(format!("the script wanted the package `{plain}`, which is not built in or pinned"));
+                let wanted = format!("the script wanted the package `{plain}`, which is not built in or pinned");
+                let pin = call.skill().zip(package_of_module(&name)).map(|(skill, package)| pin_hint(skill, &package));
+                call.suggest([wanted].into_iter().chain(pin).collect::<Vec<_>>().join("; "));
             }
             MissingKind::StandardModule => {
                 call.suggest(format!("the script wanted the module `{plain}`, which the sandbox lacks"));

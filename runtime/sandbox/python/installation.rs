@@ -38,6 +38,11 @@ impl Installation {
         })
     }
 
+    /// The built-in ones, which are pure Python.
+    pub fn packages(&self) -> PathBuf {
+        self.0.join("lib/site-packages")
+    }
+
     /// The top-level modules that a script can import, if the engine is there to say.
     pub fn modules(&self) -> Option<Vec<String>> {
         Some(std::fs::read_to_string(self.0.join("modules.txt")).ok()?.lines().map(String::from).collect())

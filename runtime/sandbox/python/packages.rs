@@ -1,40 +1,84 @@
-//! The packages that one skill's Python can import.
+//! The packages that one skill can import.
 
 use std::path::{Path, PathBuf};
 
-use crate::{Cause, Digest, Error, Remedy, Result, SkillName, sandbox::python::Installation};
+use crate::{
+    Cause, Digest, Error, PinnedPackages, Remedy, Result, SkillName, native::PackageFolders,
+    sandbox::python::Installation,
+};
 
 pub(crate) struct Packages {
     pub store: PathBuf,
     pub skill: SkillName,
-    /// Those that its rule pins.
+    pub pinned: PinnedPackages,
+    /// Those of a rule that has no `packages`.
     pub wheels: Vec<Digest>,
 }
 
 impl Packages {
-    /// Where a set of pinned wheels is unpacked.
-    pub fn folder_of(store: &Path, wheels: &[Digest]) -> PathBuf {
-        store.join("wheels").join(Digest::of(wheels.iter().map(Digest::hex).collect::<String>()).hex())
+    /// In a set's folder: all its Python packages, those that work in WebAssembly, and npm's.
+    pub const PYTHON: &str = "python";
+    pub const WASM: &str = "wasm";
+    pub const NODE: &str = "node";
+    /// A file with the path of the Python that compiled packages are for.
+    pub const INTERPRETER: &str = "interpreter";
+
+    pub fn folder_of(store: &Path, pinned: &PinnedPackages) -> PathBuf {
+        store.join("packages/sets").join(pinned.digest().hex())
     }
 
-    /// None if it pins no wheels.
+    /// None if none of its packages works in WebAssembly.
     pub fn site(&self) -> Result<Option<PathBuf>> {
-        if self.wheels.is_empty() {
-            return Ok(None);
-        }
-        let site = Self::folder_of(&self.store, &self.wheels);
-        if !site.is_dir() {
-            return Err(Error::invalid(Cause::Wheels, "the wheels that its rule pins are not in the store")
-                .remedy(Remedy::PinWheels { skill: self.skill.to_string() }, |how| format!("run {how}")));
-        }
-        Ok(Some(site))
+        self.part(Self::WASM)
     }
 
-    /// The top-level modules, if the engine is there to say.
+    pub fn for_native_cell(&self) -> Result<PackageFolders> {
+        let if_there = |path: PathBuf| Some(path).filter(|path| path.exists());
+        let interpreter = std::fs::read_to_string(Self::folder_of(&self.store, &self.pinned).join(Self::INTERPRETER));
+        let interpreter = interpreter.ok().map(PathBuf::from);
+        if let Some(gone) = interpreter.as_ref().filter(|python| !python.exists()) {
+            return Err(self.pin_again(&format!("its packages are for {}, which is gone", gone.display())));
+        }
+        Ok(PackageFolders {
+            python: self.part(Self::PYTHON)?,
+            built_in_python: if_there(Installation::within(&self.store).packages()),
+            node_modules: self.part(Self::NODE)?.and_then(|top| if_there(top.join("node_modules"))),
+            interpreter,
+        })
+    }
+
+    /// The top-level modules in WebAssembly, if the engine is there to say.
     pub fn modules(&self) -> Option<Vec<String>> {
         let mut modules = Installation::within(&self.store).modules()?;
-        let pinned = self.site().ok().flatten().and_then(|site| site.read_dir().ok()).into_iter().flatten().flatten();
-        modules.extend(pinned.map(|entry| entry.file_name().to_string_lossy().trim_end_matches(".py").to_owned()));
+        modules.extend(self.modules_in(Self::WASM));
         Some(modules)
+    }
+
+    pub fn modules_in(&self, part: &str) -> impl Iterator<Item = String> + use<> {
+        let entries =
+            self.part(part).ok().flatten().and_then(|site| site.read_dir().ok()).into_iter().flatten().flatten();
+        entries.map(|entry| entry.file_name().to_string_lossy().trim_end_matches(".py").to_owned())
+    }
+
+    fn part(&self, part: &str) -> Result<Option<PathBuf>> {
+        let (set, folder) = if !self.pinned.is_empty() {
+            let set = Self::folder_of(&self.store, &self.pinned);
+            (set.clone(), set.join(part))
+        } else if !self.wheels.is_empty() && part != Self::NODE {
+            let digest = Digest::of(self.wheels.iter().map(Digest::hex).collect::<String>());
+            let set = self.store.join("wheels").join(digest.hex());
+            (set.clone(), set)
+        } else {
+            return Ok(None);
+        };
+        if !set.is_dir() {
+            return Err(self.pin_again("the packages that its rule pins are not in the store"));
+        }
+        Ok(Some(folder).filter(|folder| folder.is_dir()))
+    }
+
+    fn pin_again(&self, why: &str) -> Error {
+        let remedy = Remedy::PinPackages { skill: self.skill.to_string(), package: None };
+        Error::invalid(Cause::Packages, why).remedy(remedy, |how| format!("run {how}"))
     }
 }

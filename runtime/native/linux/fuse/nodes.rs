@@ -1,0 +1,147 @@
+//! The numbers by which the kernel knows paths.
+
+use std::collections::HashMap;
+
+use rustix::{fs::Timespec, io::Errno};
+
+use crate::{
+    broker::files::{FileKind, FileResult, Stat},
+    policy::GuestPath,
+    tools::Charge,
+};
+
+pub(super) const ROOT: u64 = 1;
+/// What the host holds for one, beside its name.
+const BYTES_PER_NODE: usize = 256;
+
+pub(super) struct Nodes {
+    by_number: HashMap<u64, Node>,
+    memory: Charge,
+    most_at_once: usize,
+}
+
+pub(super) struct Node {
+    /// Its folder's number and its name there. None once it has been removed or replaced.
+    place: Option<(u64, Box<str>)>,
+    children: HashMap<Box<str>, u64>,
+    inode: u64,
+    kind: FileKind,
+    /// How often the kernel has been told of it and has not forgotten.
+    mentions: u64,
+    pub is_passage: bool,
+    pub is_fixed: bool,
+    pub handles: Vec<u64>,
+    /// The size and the time that the kernel was last told.
+    pub told: (u64, Timespec),
+    /// What the kernel holds of its content may be old, whatever its time says.
+    pub is_suspect: bool,
+}
+
+impl Node {
+    fn new(place: Option<(u64, Box<str>)>, stat: &Stat) -> Self {
+        Self {
+            place,
+            children: HashMap::new(),
+            inode: stat.inode,
+            kind: stat.kind,
+            mentions: 1,
+            is_passage: false,
+            is_fixed: false,
+            handles: Vec::new(),
+            told: (stat.size, stat.modified),
+            is_suspect: false,
+        }
+    }
+
+    /// Whether this is still the file that has its name.
+    pub fn is(&self, stat: &Stat) -> bool {
+        (self.inode, self.kind) == (stat.inode, stat.kind)
+    }
+}
+
+impl Nodes {
+    pub fn new(memory: Charge) -> Self {
+        Self { by_number: [(ROOT, Node::new(None, &Stat::of_folder("/")))].into(), memory, most_at_once: 1 }
+    }
+
+    pub fn get(&mut self, number: u64) -> FileResult<&mut Node> {
+        Ok(self.by_number.get_mut(&number).ok_or(Errno::STALE)?)
+    }
+
+    pub fn child(&self, folder: u64, name: &str) -> Option<u64> {
+        self.by_number.get(&folder)?.children.get(name).copied()
+    }
+
+    pub fn path(&self, mut number: u64) -> FileResult<GuestPath> {
+        let mut names = Vec::new();
+        while number != ROOT {
+            let (folder, name) =
+                self.by_number.get(&number).and_then(|node| node.place.as_ref()).ok_or(Errno::NOENT)?;
+            // A rename from outside can leave a folder below itself.
+            if names.len() == GuestPath::MAX_DEPTH {
+                return Err(Errno::NAMETOOLONG.into());
+            }
+            names.push(&**name);
+            number = *folder;
+        }
+        let text = names.iter().rev().flat_map(|name| ["/", name]).collect::<String>();
+        Ok(GuestPath { text: if text.is_empty() { "/".into() } else { text }, must_be_folder: false })
+    }
+
+    /// The kernel is about to be told of it.
+    ///
+    /// A program sees the number as the inode's. Git compares its low half with the index, so that is the real one.
+    pub fn mention(&mut self, folder: u64, name: &str, stat: &Stat) -> FileResult<u64> {
+        if let Some(number) = self.child(folder, name)
+            && let Some(known) = self.by_number.get_mut(&number).filter(|known| known.is(stat))
+        {
+            known.mentions += 1;
+            return Ok(number);
+        }
+        self.detach(folder, name);
+        let mut number = stat.inode;
+        while number <= ROOT || self.by_number.contains_key(&number) {
+            number = number.wrapping_add(1 << 32);
+        }
+        if self.by_number.len() == self.most_at_once {
+            self.memory.grow((BYTES_PER_NODE + 2 * name.len()) as u64)?;
+            self.most_at_once += 1;
+        }
+        self.get(folder)?.children.insert(name.into(), number);
+        self.by_number.insert(number, Node::new(Some((folder, name.into())), stat));
+        Ok(number)
+    }
+
+    pub fn forget(&mut self, number: u64, mentions: u64) {
+        let Some(node) = self.by_number.get_mut(&number).filter(|_| number != ROOT) else { return };
+        node.mentions = node.mentions.saturating_sub(mentions);
+        if node.mentions > 0 {
+            return;
+        }
+        let Some(node) = self.by_number.remove(&number) else { return };
+        if let Some((folder, name)) = node.place {
+            self.detach(folder, &name);
+        }
+        // Its number may come to stand for another folder.
+        for child in node.children.values() {
+            self.by_number.entry(*child).and_modify(|child| child.place = None);
+        }
+    }
+
+    /// The name no longer leads to the node that had it, which is given.
+    pub fn detach(&mut self, folder: u64, name: &str) -> Option<u64> {
+        let number = self.by_number.get_mut(&folder)?.children.remove(name)?;
+        self.by_number.get_mut(&number)?.place = None;
+        Some(number)
+    }
+
+    pub fn rename(&mut self, from: (u64, &str), (folder, name): (u64, &str)) -> FileResult<()> {
+        let moved = self.detach(from.0, from.1);
+        self.detach(folder, name);
+        if let Some(number) = moved {
+            self.get(folder)?.children.insert(name.into(), number);
+            self.get(number)?.place = Some((folder, name.into()));
+        }
+        Ok(())
+    }
+}
