@@ -16,13 +16,14 @@ const AUTHORITIES: &[&str] = &[
 /// They choose among the machine's installations, or say what time it is.
 const OF_THE_HOST: [&str; 6] = ["TZ", "PYENV_VERSION", "RBENV_VERSION", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "JAVA_HOME"];
 
-const FIXED: [(&str, &str); 8] = [
+const FIXED: [(&str, &str); 9] = [
     ("LANG", "C.UTF-8"),
     ("PYTHONPATH", "/skillcell/python"),
     // It would go beside a script, where it is refused or is one more change to list.
     ("PYTHONDONTWRITEBYTECODE", "1"),
     // What pip installs goes into the private home.
     ("PIP_BREAK_SYSTEM_PACKAGES", "1"),
+    ("PIP_ROOT_USER_ACTION", "ignore"),
     ("PIP_DISABLE_PIP_VERSION_CHECK", "1"),
     ("npm_config_update_notifier", "false"),
     ("GIT_CONFIG_SYSTEM", "/etc/gitconfig"),
@@ -45,7 +46,6 @@ pub(super) fn of(program: &NativeProgram, call: &Call, launch: &Launch) -> Vec<(
     ]);
     own.extend(OF_THE_HOST.into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?))));
     own.extend(program.python().map(|python| ("SKILLCELL_PYTHON", python.to_string_lossy().into())));
-    own.extend(program.machine.find("uv").map(|uv| ("SKILLCELL_UV", uv.to_string_lossy().into())));
     let is_python = launch.args.first().is_some_and(|name| name == "python3");
     let switches = [
         ("SKILLCELL_CWD", program.imports_from_cwd),
@@ -53,7 +53,10 @@ pub(super) fn of(program: &NativeProgram, call: &Call, launch: &Launch) -> Vec<(
         ("PYTHONUNBUFFERED", launch.unbuffered),
     ];
     own.extend(switches.into_iter().filter(|(_, on)| *on).map(|(name, _)| (name, "1".into())));
-    if !call.grant().summary().net.is_empty() {
+    if call.grant().summary().net.is_empty() {
+        // They would try again until the call's time is up.
+        own.extend([("PIP_RETRIES", "0".into()), ("npm_config_fetch_retries", "0".into())]);
+    } else {
         own.extend(AUTHORITIES.iter().map(|name| (*name, own_files::AUTHORITY[0].into())));
     }
     let own: Vec<_> = own.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();

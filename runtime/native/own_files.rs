@@ -38,6 +38,9 @@ impl OwnFiles {
         files.add_later("/etc/gitconfig", move || for_settings.for_cell());
         files.add_later(git::IGNORED, move || for_ignored.ignored());
         files.add_python(program, call);
+        if program.packages.node_modules.is_some() && program.machine.find("npm").is_some() {
+            files.add("/skillcell/bin/npm", include_str!("in_cell/npm.sh").into());
+        }
         files
     }
 
@@ -65,6 +68,9 @@ impl OwnFiles {
         );
         self.add("/skillcell/bin/python", starter.clone());
         self.add("/skillcell/bin/python3", starter);
+        for path in ["/skillcell/bin/pip", "/skillcell/bin/pip3"] {
+            self.add(path, "#!/bin/sh\nexec /skillcell/bin/python3 -m pip \"$@\"\n".into());
+        }
         self.add("/skillcell/python/sitecustomize.py", include_str!("in_cell/sitecustomize.py").into());
         self.add("/skillcell/python/certifi.py", include_str!("in_cell/certifi.py").into());
         let granted = &call.grant().summary().net;

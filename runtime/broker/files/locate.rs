@@ -74,7 +74,11 @@ impl Files {
 
     pub(super) fn locate<'a>(&mut self, path: &'a str, need: Access) -> FileResult<Site<'a>> {
         let verb = if need == Access::Write { "write" } else { "read" };
-        self.look(path, need)?.map_err(|refusal| FileError::refused(&self.call, refusal, Act::new(verb, path)))
+        self.look(path, need)?.map_err(|refusal| match self.is_machines(path) {
+            // As the kernel answers for those that it serves. Programs try to keep their caches there.
+            true => Errno::ROFS.into(),
+            false => FileError::refused(&self.call, refusal, Act::new(verb, path)),
+        })
     }
 
     pub(super) fn writable(&mut self, path: &str) -> FileResult<Permit> {

@@ -13,7 +13,7 @@ use crate::{
         FileError, FileKind, FileResult, Files, Stat, links::DEAD_END, locate::Site, open_file::one_handle,
         permit::Permit, stat,
     },
-    policy::{Act, GuestPath, Refusal, inside},
+    policy::{Act, GuestPath, Refusal},
     tools::Charge,
 };
 
@@ -128,7 +128,7 @@ impl Files {
         let mut folders = Vec::new();
         match Permit::granted(&self.call, path, Access::Read) {
             Ok(permit) => folders.push(permit),
-            Err(_) if path == "/" || (self.native.is_some() && inside("/skillcell", path).is_some()) => {}
+            Err(_) if path == "/" || self.is_whole_in_native_cell(path) => {}
             // A scan must not take the part that it sees, or an empty list, for the whole.
             Err(refusal) if names.is_empty() && path != "/tmp" && !self.is_home(path) => {
                 return Err(FileError::refused(&self.call, refusal, Act::new("read", path)));

@@ -189,12 +189,17 @@ impl Files {
         self.native.as_ref().is_some_and(|view| view.machine.user() == Some(path))
     }
 
+    /// What such a folder shows is all that the cell's own has.
+    pub(super) fn is_whole_in_native_cell(&self, path: &str) -> bool {
+        self.native.is_some() && (path == "/" || path == "/etc" || ["/skillcell", "/etc/ssl", "/etc/pki"].iter().any(|top| inside(top, path).is_some()))
+    }
+
     /// A folder that shows only the way down cannot be listed in full, and its mode says so.
     fn mode_of_way_down(&self, path: &str) -> u32 {
         match path {
             "/tmp" => 0o1777,
             _ if self.is_home(path) => 0o300,
-            _ if inside("/skillcell", path).is_some() => 0o555,
+            _ if self.is_whole_in_native_cell(path) => 0o555,
             _ => 0o111,
         }
     }

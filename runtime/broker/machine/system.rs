@@ -33,7 +33,7 @@ const PROBED: &[&str] = &[
     "/sys", "/run", "/var/run", "/etc/selinux", "/etc/ld.so.preload", "/etc/gai.conf", "/etc/host.conf", "/etc/machine-id",
     "/var/lib/dbus", "/etc/xdg", "/etc/cups", "/etc/gnutls", "/etc/gcrypt", "/etc/gss", "/etc/krb5.conf", "/etc/pip.conf",
     "/etc/uv", "/etc/npmrc", "/etc/wgetrc", "/etc/gitattributes", "/etc/pyenv.d", "/etc/bash.bashrc", "/etc/profile",
-    "/etc/ssl/certs", "/etc/pki", "/usr/etc", "/usr/local/etc",
+    "/etc/ssl/certs", "/etc/pki", "/usr/etc", "/usr/local/etc", "/.dockerenv", "/opt/pyca",
 ];
 
 pub(super) fn is_setting(path: &str) -> bool {

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # The real `uv run SCRIPT` would download what the script declares. Here it has the skill's packages, as in WebAssembly.
 words=("$@")
+real=$(type -ap uv | grep -v -m 1 ^/skillcell/bin/)
 
 real_uv() {
-  [ -z "${SKILLCELL_UV-}" ] || exec "$SKILLCELL_UV" "${words[@]}"
+  [ -z "$real" ] || exec "$real" "${words[@]}"
   echo 'uv: it is not installed, so the sandbox has only `uv run SCRIPT`' >&2
   exit 2
 }
@@ -11,7 +12,7 @@ real_uv() {
 [ "${1-}" = run ] || real_uv
 shift
 is_in_project=false
-[ ! -f pyproject.toml ] || [ -z "${SKILLCELL_UV-}" ] || is_in_project=true
+[ ! -f pyproject.toml ] || [ -z "$real" ] || is_in_project=true
 while true; do
   case ${1-} in
     -q | --quiet | --offline) shift ;;
