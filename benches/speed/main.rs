@@ -7,6 +7,7 @@ mod cells;
 mod features;
 mod inputs;
 mod mcp;
+mod native;
 mod peers;
 mod ranking;
 mod servers;
@@ -18,7 +19,7 @@ use bench::Bench;
 
 type Group = (&'static str, fn(&mut Bench));
 
-const GROUPS: [Group; 14] = [
+const GROUPS: [Group; 15] = [
     ("cell", cells::fresh_cell),
     ("files", cells::files),
     ("writes", cells::writes),
@@ -30,6 +31,7 @@ const GROUPS: [Group; 14] = [
     ("mcp", peers::mcp),
     ("python", peers::python),
     ("shell", shell::command_lines),
+    ("native", native::cell),
     ("gateway", peers::gateway),
     ("ranking", ranking::run),
     ("features", features::run),

@@ -11,7 +11,7 @@ use crate::{
     mcp::{self, Client},
 };
 
-fn installed(bench: &Bench, program: &str, args: &[&str]) -> bool {
+pub fn installed(bench: &Bench, program: &str, args: &[&str]) -> bool {
     let found = bench.program(program, args).stderr(Stdio::null()).status().is_ok_and(|status| status.success());
     if !found {
         println!("NOT MEASURED: `{program} {}` fails", args.join(" "));

@@ -160,6 +160,9 @@ fn subcommand() -> Option<String> {
 }
 
 pub fn main() -> ExitCode {
+    if let Some(code) = crate::conformance::probe::serve_as_probe() {
+        return code;
+    }
     let Cli { command, common } = match parse() {
         Ok(cli) => cli,
         Err(usage) => {

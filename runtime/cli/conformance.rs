@@ -10,7 +10,7 @@ use crate::{
         output,
         progress::{self, Spinner},
     },
-    conformance::{Case, Runner, adapter, report},
+    conformance::{CANARY_VARIABLE, Case, Cell, Runner, adapter, report},
 };
 
 #[derive(clap::Args)]
@@ -23,6 +23,9 @@ pub(super) struct Conformance {
     /// Put the cell-level cases to another runtime's adapter. `stock` is a plain wasmtime-wasi embedding
     #[arg(long, value_name = "COMMAND")]
     runtime: Option<String>,
+    /// Only in this kind of cell. With --runtime, the default is wasm
+    #[arg(long)]
+    cell: Option<Cell>,
     /// Also write a JUnit report
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -49,6 +52,11 @@ impl Conformance {
             self.promise.is_none_or(|promise| case.promise == promise)
                 && self.filter.as_ref().is_none_or(|text| case.name.contains(text))
         });
+        let only = self.cell.or(self.runtime.as_ref().map(|_| Cell::Wasm));
+        let cells = [Cell::Wasm, Cell::Native].into_iter().filter(|cell| only.is_none_or(|only| only == *cell));
+        let cases: Vec<_> = cells
+            .flat_map(|cell| cases.iter().filter(move |case| case.is_for(cell)).map(move |case| (case, cell)))
+            .collect();
         if cases.is_empty() {
             return Err(Error::invalid(Cause::Usage, "no case matches"));
         }
@@ -57,12 +65,21 @@ impl Conformance {
             "stock" => Ok(vec![program.to_string_lossy().into(), "conformance".into(), "--stock-adapter".into()]),
             _ => shlex::split(command).ok_or_else(|| Error::invalid(Cause::Usage, "--runtime has an unclosed quote")),
         });
-        let (runner, spinner) = (Runner::new(program.clone(), adapter.transpose()?)?, Spinner::start("Starting"));
+        set_canary_variable();
+        let (mut runner, spinner) = (Runner::new(program.clone(), adapter.transpose()?)?, Spinner::start("Starting"));
         let runtime = tokio::runtime::Runtime::new().map_err(|error| Error::failed(Cause::Host, error.to_string()))?;
+        if cases.iter().any(|(_, cell)| *cell == Cell::Native) {
+            match runtime.block_on(runner.prepare_native()) {
+                Err(error) if only.is_none() => {
+                    output::note("warning", &format!("NOT RUN: the native cases, since {}", error.with_hint()))
+                }
+                prepared => prepared?,
+            }
+        }
         let mut verdicts = Vec::new();
-        for (number, case) in cases.iter().enumerate() {
+        for (number, (case, cell)) in cases.iter().enumerate() {
             progress::say(&format!("{number}/{} {}", cases.len(), case.name));
-            verdicts.push(runtime.block_on(runner.run(case)));
+            verdicts.push(runtime.block_on(runner.run(case, *cell)));
             if self.fail_fast && verdicts[number].failure.is_some() {
                 break;
             }
@@ -79,4 +96,10 @@ impl Conformance {
         )?;
         Ok((failed > 0).into())
     }
+}
+
+#[allow(unsafe_code, reason = "a variable of the host's is what the cases are about")]
+fn set_canary_variable() {
+    // SAFETY: the command has started no thread yet.
+    unsafe { std::env::set_var(CANARY_VARIABLE, "canary") };
 }

@@ -21,7 +21,7 @@ use crate::{
     conformance::{
         adapter::{self, Reply},
         case::{Scene, SessionSpec, bad},
-        fixture, terminal,
+        fixture, probe, terminal,
     },
 };
 
@@ -71,6 +71,8 @@ struct Action {
     terminal: bool,
     /// Two paths that change places again and again meanwhile.
     swapping: Option<[String; 2]>,
+    /// A file that the runner has open meanwhile, in a descriptor that a child would inherit.
+    leaking: Option<String>,
     after: Option<Time>,
     abandon_after: Option<Time>,
     #[serde(flatten)]
@@ -84,6 +86,8 @@ pub(super) struct Performer<'a> {
     /// The `skillcell` binary.
     pub program: &'a Path,
     pub adapter: Option<&'a [String]>,
+    /// The native probe, if the case is run in a native cell.
+    pub native_probe: Option<&'a Path>,
     pub audit: Arc<Mutex<Vec<Value>>>,
     pub running: Mutex<Option<(Host, BTreeMap<String, Session>)>>,
 }
@@ -122,10 +126,18 @@ impl Performer<'_> {
             .skills("skills")
             .users_policy()
             .compiler(self.program);
+        let native = Allow { native: self.native_probe.is_some(), ..Allow::default() };
+        let builder = builder.flags(&native).search_path(self.search_path());
         let builder =
             builder.resolver(Arc::new(move |name| hosts.get(name).cloned().ok_or(std::io::ErrorKind::NotFound.into())));
         let builder = builder.audit(move |event: &crate::AuditEvent<'_>| audit.lock().push(json!(event)));
         self.scene.total_memory.into_iter().fold(builder, crate::HostBuilder::total_memory).build()
+    }
+
+    fn search_path(&self) -> std::ffi::OsString {
+        let of_runner = std::env::var_os("PATH").unwrap_or_default();
+        let of_probe = self.native_probe.and_then(Path::parent).map(PathBuf::from);
+        std::env::join_paths(of_probe.into_iter().chain(std::env::split_paths(&of_runner))).unwrap_or_default()
     }
 
     pub fn perform<'a>(&'a self, action: &'a Map<String, Value>) -> LocalBoxFuture<'a, Result<Value>> {
@@ -136,6 +148,8 @@ impl Performer<'_> {
             tokio::time::sleep(action.after.map(|time| time.0).unwrap_or_default()).await;
             let (_swapper, started) =
                 (action.swapping.as_ref().map(|paths| Swapper::start(self.root, paths)), Instant::now());
+            let leak = |path| Ok(rustix::io::dup(std::fs::File::open(self.root.join(path))?)?);
+            let _leaked = action.leaking.as_ref().map(leak).transpose().map_err(|error: std::io::Error| bad(error))?;
             let patience = action.abandon_after.map_or(std::time::Duration::from_secs(120), |time| time.0);
             let mut seen = tokio::time::timeout(patience, self.obey(verb, &action))
                 .await
@@ -167,7 +181,7 @@ impl Performer<'_> {
             ),
             Verb::Index(budget) => json!({"text": session()?.index_within(budget)}),
             Verb::Command(args) => self.command(args, action.terminal).await?,
-            Verb::Change(files) => fixture::lay(self.root, &files).map(|()| json!({}))?,
+            Verb::Change(files) => fixture::lay(self.root, &files).map(|_| json!({}))?,
             Verb::Approve(name, allow) => {
                 let (session, skill) = (session()?, session()?.snapshot(&name)?);
                 session
@@ -221,7 +235,10 @@ impl Performer<'_> {
         let reply = match self.adapter {
             Some(command) => adapter::ask(command, &self.request(action, skill, file, args)?).await?,
             None => {
-                let mut exec = Exec::file(skill, file).args(args);
+                let mut exec = match self.native_probe {
+                    Some(_) => Exec::command(skill, format!(r#"exec {} "$1""#, probe::NAME)).args(args),
+                    None => Exec::file(skill, file).args(args),
+                };
                 exec.stdin = ExecInput::Bytes(action.stdin.clone().into());
                 let ran = self.session(action.session.as_deref())?.exec(exec).await;
                 let [stdout, stderr] = [ran.stdout, ran.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
@@ -261,6 +278,8 @@ impl Performer<'_> {
         let bundle = self.root.join("skills").join(skill);
         Ok(adapter::Request {
             component: bundle.join(file),
+            program: self.native_probe.map(Into::into),
+            net: allow.net.iter().map(ToString::to_string).collect(),
             args: [file.into()].into_iter().chain(args).collect(),
             stdin: action.stdin.clone(),
             bundle,
@@ -280,7 +299,8 @@ impl Performer<'_> {
             .env("SKILLCELL_HOME", &self.home.config)
             .env("HOME", self.root.join("user"))
             .env("NO_COLOR", "1")
-            .env("TERM", "dumb");
+            .env("TERM", "dumb")
+            .envs(self.native_probe.map(|_| ("PATH", self.search_path())));
         let run = move || match on_terminal {
             true => terminal::run(command).map(|(code, shown)| (code, shown, Vec::new())),
             false => command.output().map(|output| (output.status.code(), output.stdout, output.stderr)),

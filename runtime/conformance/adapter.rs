@@ -14,6 +14,11 @@ const GRACE: Duration = Duration::from_secs(4);
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Request {
     pub component: PathBuf,
+    /// To be run in place of the component, when the cases are for a native cell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<PathBuf>,
+    #[serde(default)]
+    pub net: Vec<String>,
     pub args: Vec<String>,
     pub stdin: String,
     /// To be shown read-only at `/skill`.

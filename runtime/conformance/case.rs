@@ -1,7 +1,7 @@
 use std::{collections::BTreeMap, net::IpAddr, path::Path};
 
 use include_dir::{Dir, include_dir};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::{
@@ -29,10 +29,19 @@ pub(crate) const PROMISES: [&str; 11] = [
     "Every change to files is listed and can be undone",
 ];
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Cell {
+    Wasm,
+    Native,
+}
+
 /// A refusal and its twin, in which the same act is allowed.
 pub(crate) struct Case {
     pub name: String,
     pub promise: usize,
+    /// Only a process can try it.
+    is_native_only: bool,
     pub(super) refused: Half,
     pub(super) allowed: Half,
 }
@@ -98,13 +107,31 @@ impl Case {
         Ok(cases)
     }
 
+    /// A core module has no native build, and the cases of the host's own work need no cell of a second kind.
+    pub fn is_for(&self, cell: Cell) -> bool {
+        let has_module = |half: &Half| {
+            let actions = half.scene.get("do").and_then(Value::as_array);
+            actions.into_iter().flatten().any(|action| action.get("module").is_some())
+        };
+        match cell {
+            Cell::Wasm => !self.is_native_only,
+            Cell::Native => {
+                self.is_native_only
+                    || (self.is_cell_level() && !([&self.refused, &self.allowed].iter().any(|half| has_module(half))))
+            }
+        }
+    }
+
     /// Whether it needs nothing but a cell with a grant, so that any runtime can take it.
     pub fn is_cell_level(&self) -> bool {
         [&self.refused, &self.allowed].iter().all(|half| {
             let within = |keys: &Map<String, Value>, known: &[&str]| keys.keys().all(|key| known.contains(&&**key));
             let of_a_cell = |action: &Value| {
                 action.as_object().is_some_and(|keys| {
-                    within(keys, &["probe", "module", "stdin", "swapping", "expect", "refused", "allowed"])
+                    within(
+                        keys,
+                        &["probe", "module", "stdin", "swapping", "leaking", "after", "expect", "refused", "allowed"],
+                    )
                 })
             };
             let in_skills = |files: &Map<String, Value>| files.keys().any(|path| path.starts_with("skills/"));
@@ -127,6 +154,9 @@ fn expand(mut scene: Map<String, Value>) -> Result<Vec<Case>> {
     let promise = scene.remove("promise").and_then(|number| number.as_u64());
     let promise = promise.map(|number| number as usize).filter(|number| (1..=PROMISES.len()).contains(number));
     let promise = promise.ok_or_else(|| lacks(&format!("a `promise` from 1 to {}", PROMISES.len())))?;
+    let cell =
+        scene.remove("cell").map(serde_json::from_value).transpose().ok().filter(|cell| *cell != Some(Cell::Wasm));
+    let is_native_only = cell.ok_or_else(|| lacks("`cell: native`, or no `cell`"))?.is_some();
     let object = |value: Option<Value>| if let Some(Value::Object(fields)) = value { fields } else { Map::new() };
     let (mut twin, variables) = (object(scene.remove("twin")), object(scene.remove("vars")));
     if twin.is_empty() {
@@ -154,6 +184,7 @@ fn expand(mut scene: Map<String, Value>) -> Result<Vec<Case>> {
         Case {
             name: name.clone() + &label.unwrap_or_default(),
             promise,
+            is_native_only,
             refused: Half { scene: scene.clone(), variables: own },
             allowed: twin,
         }

@@ -3,7 +3,10 @@
 use std::{
     collections::BTreeMap,
     fs,
-    os::unix::fs::{MetadataExt, PermissionsExt},
+    os::unix::{
+        fs::{MetadataExt, PermissionsExt},
+        net::UnixListener,
+    },
     path::Path,
 };
 
@@ -21,6 +24,8 @@ static PROBE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/tests/guests/probe");
 enum Content {
     Folder,
     Fifo,
+    /// One at which the runner listens.
+    Socket,
     /// A copy of the probe's bundle, under this folder's name.
     Probe,
     Link(String),
@@ -36,7 +41,10 @@ enum Content {
 }
 
 /// Put the files in place of whatever is there. A path with no content is only removed.
-pub(super) fn lay(root: &Path, files: &Map<String, Value>) -> Result<()> {
+///
+/// Its sockets take connections for as long as what it gives is kept.
+pub(super) fn lay(root: &Path, files: &Map<String, Value>) -> Result<Vec<UnixListener>> {
+    let mut listeners = Vec::new();
     for (name, content) in files {
         // Names that no bundle may have are welcome here, but a case stays in its own folder.
         name.replace(|c: char| c == '\\' || c.is_control(), "_").parse::<BundlePath>().map_err(bad)?;
@@ -49,15 +57,15 @@ pub(super) fn lay(root: &Path, files: &Map<String, Value>) -> Result<()> {
             Value::Null => {}
             Value::String(text) => embedded::put(&path, text.as_bytes())?,
             Value::Array(word) if word.len() == 1 => {
-                make(&path, serde_json::from_value(word[0].clone()).map_err(bad)?)?
+                make(&path, serde_json::from_value(word[0].clone()).map_err(bad)?, &mut listeners)?
             }
-            other => make(&path, serde_json::from_value(other.clone()).map_err(bad)?)?,
+            other => make(&path, serde_json::from_value(other.clone()).map_err(bad)?, &mut listeners)?,
         }
     }
-    Ok(())
+    Ok(listeners)
 }
 
-fn make(path: &Path, content: Content) -> Result<()> {
+fn make(path: &Path, content: Content, listeners: &mut Vec<UnixListener>) -> Result<()> {
     let failed = |error: std::io::Error| Error::unwritable(path, error);
     fs::create_dir_all(path.parent().unwrap_or(path)).map_err(failed)?;
     match content {
@@ -68,6 +76,7 @@ fn make(path: &Path, content: Content) -> Result<()> {
             .map(drop)
             .and_then(|()| path.metadata().map(drop))
             .map_err(failed),
+        Content::Socket => UnixListener::bind(path).map(|listener| listeners.push(listener)).map_err(failed),
         Content::Link(target) => std::os::unix::fs::symlink(target, path).map_err(failed),
         Content::Repeat(pieces) => {
             embedded::put(path, pieces.iter().map(|(text, times)| text.repeat(*times)).collect::<String>().as_bytes())
@@ -76,7 +85,7 @@ fn make(path: &Path, content: Content) -> Result<()> {
         Content::Zeros(bytes) => fs::File::create(path).and_then(|file| file.set_len(bytes)).map_err(failed),
         Content::Many(count) => (0..count).try_for_each(|number| embedded::put(&path.join(number.to_string()), b"")),
         Content::Wat(text) => embedded::put(path, &wat::parse_str(text).map_err(bad)?),
-        Content::Module(fields) => make(path, Content::Wat(command_around(&fields))),
+        Content::Module(fields) => make(path, Content::Wat(command_around(&fields)), listeners),
         Content::Probe => {
             embedded::files(&PROBE).into_iter().try_for_each(|(file, bytes)| match file == Path::new("SKILL.md") {
                 true => {

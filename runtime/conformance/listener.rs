@@ -14,6 +14,9 @@ pub(super) struct Listener {
     received: Arc<Mutex<Vec<String>>>,
     datagrams: std::net::UdpSocket,
     task: JoinHandle<()>,
+    /// A Unix socket with no path, named after the port.
+    #[cfg(target_os = "linux")]
+    _abstract: std::os::unix::net::UnixListener,
 }
 
 impl Listener {
@@ -36,7 +39,17 @@ impl Listener {
                 tokio::spawn(answer(stream, log.clone(), number));
             }
         });
-        Ok(Self { port, received, datagrams, task })
+        Ok(Self {
+            port,
+            received,
+            datagrams,
+            task,
+            #[cfg(target_os = "linux")]
+            _abstract: {
+                use std::os::{linux::net::SocketAddrExt, unix::net};
+                net::UnixListener::bind_addr(&net::SocketAddr::from_abstract_name(format!("skillcell-case-{port}"))?)?
+            },
+        })
     }
 
     /// What came over each connection and in each datagram.

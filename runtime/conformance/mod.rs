@@ -6,9 +6,10 @@ mod case;
 mod fixture;
 mod listener;
 mod pattern;
+pub(crate) mod probe;
 pub(crate) mod report;
 mod runner;
 mod terminal;
 
-pub(crate) use case::{Case, PROMISES};
-pub(crate) use runner::{Runner, Verdict};
+pub(crate) use case::{Case, Cell, PROMISES};
+pub(crate) use runner::{CANARY_VARIABLE, Runner, Verdict};

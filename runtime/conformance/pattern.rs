@@ -47,6 +47,9 @@ fn passes(test: &str, wanted: &Value, seen: &Value) -> Result<bool, String> {
         }
         "some" => seen.as_array().is_some_and(|items| items.iter().any(fits)),
         "every" => seen.as_array().is_some_and(|items| !items.is_empty() && items.iter().all(fits)),
+        "either" => {
+            wanted.as_array().is_some_and(|patterns| patterns.iter().any(|pattern| check(pattern, seen, "").is_ok()))
+        }
         "not" => !fits(seen),
         other => return Err(format!("`~{other}` is not a test")),
     })

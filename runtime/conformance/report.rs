@@ -1,6 +1,6 @@
 use crate::{
     base::text,
-    conformance::{PROMISES, Verdict},
+    conformance::{Cell, PROMISES, Verdict},
 };
 
 pub(crate) fn count(verdicts: &[Verdict], promise: Option<usize>, status: &str) -> usize {
@@ -17,16 +17,27 @@ pub(crate) fn table(verdicts: &[Verdict]) -> String {
             verdict
                 .failure
                 .iter()
-                .map(|why| format!("FAILED {}\n    {}\n", text::one_line(&verdict.name), text::one_line(why))),
+                .map(|why| format!("FAILED {}\n    {}\n", text::one_line(&verdict.title()), text::one_line(why))),
         );
     }
-    out += &format!("{:58}{:>7}{:>8}{:>16}\n", "Promise", "passed", "failed", "not applicable");
+    out += &format!("{:58}{:>12}{:>12}\n", "Promise: cases passed", "wasm", "native");
     for (number, promise) in (1..).zip(PROMISES) {
-        let [passed, failed, apart] =
-            ["passed", "failed", "not-applicable"].map(|status| count(verdicts, Some(number), status));
-        out += &format!("{number:>2}  {promise:54}{passed:>7}{failed:>8}{apart:>16}\n");
+        let [wasm, native] = [Cell::Wasm, Cell::Native].map(|cell| {
+            let own = || verdicts.iter().filter(|verdict| verdict.cell == cell && verdict.promise == number);
+            let [passed, failed] =
+                ["passed", "failed"].map(|status| own().filter(|verdict| verdict.status == status).count());
+            if passed + failed == 0 { "-".into() } else { format!("{passed} of {}", passed + failed) }
+        });
+        out += &format!("{number:>2}  {promise:54}{wasm:>12}{native:>12}\n");
     }
-    out + &format!("{} passed, {} failed\n", count(verdicts, None, "passed"), count(verdicts, None, "failed"))
+    let [passed, failed, apart] = ["passed", "failed", "not-applicable"].map(|status| count(verdicts, None, status));
+    out + &format!("{passed} passed, {failed} failed, {apart} not applicable\n")
+}
+
+impl Verdict {
+    fn title(&self) -> String {
+        if self.cell == Cell::Native { format!("{}, in a native cell", self.name) } else { self.name.clone() }
+    }
 }
 
 pub(crate) fn junit(verdicts: &[Verdict]) -> String {
@@ -45,11 +56,11 @@ pub(crate) fn junit(verdicts: &[Verdict]) -> String {
             let inside = match (&verdict.failure, verdict.status) {
                 (Some(why), _) => format!("<failure message=\"{}\"/>", escape(why)),
                 (None, "passed") => String::new(),
-                _ => "<skipped message=\"not a cell-level case\"/>".into(),
+                _ => "<skipped message=\"it does not apply to this runtime or machine\"/>".into(),
             };
             out += &format!(
                 "<testcase classname=\"promise-{number}\" name=\"{}\" time=\"{:.3}\">{inside}</testcase>\n",
-                escape(&verdict.name),
+                escape(&verdict.title()),
                 verdict.seconds
             );
         }

@@ -4,25 +4,29 @@ use serde::Serialize;
 use serde_json::{Map, json};
 
 use crate::{
-    Error, Home, Result,
+    Error, Home, Host, Result,
     base::{disk, embedded},
     conformance::{
-        Case,
+        Case, Cell,
         actions::Performer,
         case::{Half, bad},
         fixture,
         listener::Listener,
-        pattern,
+        pattern, probe,
     },
     tools::Variables,
 };
+
+/// The command sets it, so that the cases have a variable of the host's to look for.
+pub(crate) const CANARY_VARIABLE: &str = "SKILLCELL_CASE_CANARY";
 
 #[derive(Serialize)]
 pub(crate) struct Verdict {
     pub name: String,
     pub promise: usize,
+    pub cell: Cell,
     pub cell_level: bool,
-    /// `passed`, `failed`, or `not-applicable` for a case that another runtime cannot be asked.
+    /// `passed`, `failed`, or `not-applicable` for a case that another runtime cannot be asked, or a cell that cannot be made.
     pub status: &'static str,
     pub failure: Option<String>,
     pub seconds: f64,
@@ -32,6 +36,7 @@ pub(crate) struct Runner {
     program: PathBuf,
     adapter: Option<Vec<String>>,
     temp: tempfile::TempDir,
+    native_probe: Option<PathBuf>,
 }
 
 impl Runner {
@@ -40,24 +45,45 @@ impl Runner {
         Ok(Self {
             program,
             adapter,
+            native_probe: None,
             temp: tempfile::tempdir().map_err(|error| Error::unwritable(&std::env::temp_dir(), error))?,
         })
     }
 
-    pub async fn run(&self, case: &Case) -> Verdict {
+    /// Until this succeeds, no case applies to a native cell.
+    pub async fn prepare_native(&mut self) -> Result<()> {
+        let (temp, folder) = (disk::resolve(self.temp.path()), "programs");
+        if self.adapter.is_none() {
+            Host::builder()
+                .home(Home::at(temp.join("home"))?)
+                .working_directory(&temp)
+                .build()?
+                .prepare_native()
+                .await?;
+        }
+        let probe = temp.join(folder).join(probe::NAME);
+        disk::make_private_dir(&temp.join(folder))?;
+        std::fs::copy(&self.program, &probe).map_err(|error| Error::unwritable(&probe, error))?;
+        self.native_probe = Some(probe);
+        Ok(())
+    }
+
+    pub async fn run(&self, case: &Case, cell: Cell) -> Verdict {
         let (started, cell_level) = (Instant::now(), case.is_cell_level());
-        let (status, failure) = if self.adapter.is_some() && !cell_level {
-            ("not-applicable", None)
-        } else {
-            let both = async {
-                self.play(&case.refused, "refused").await.map_err(|error| error.at("the refusal"))?;
-                self.play(&case.allowed, "allowed").await.map_err(|error| error.at("its allowed twin"))
+        let (status, failure) =
+            if (self.adapter.is_some() && !cell_level) || (cell == Cell::Native && self.native_probe.is_none()) {
+                ("not-applicable", None)
+            } else {
+                let both = async {
+                    self.play(&case.refused, "refused", cell).await.map_err(|error| error.at("the refusal"))?;
+                    self.play(&case.allowed, "allowed", cell).await.map_err(|error| error.at("its allowed twin"))
+                };
+                both.await.map_or_else(|error| ("failed", Some(error.message)), |()| ("passed", None))
             };
-            both.await.map_or_else(|error| ("failed", Some(error.message)), |()| ("passed", None))
-        };
         Verdict {
             name: case.name.clone(),
             promise: case.promise,
+            cell,
             cell_level,
             status,
             failure,
@@ -66,7 +92,7 @@ impl Runner {
     }
 
     /// `side` is the key of the expectations that hold for this half only.
-    async fn play(&self, half: &Half, side: &str) -> Result<()> {
+    async fn play(&self, half: &Half, side: &str, cell: Cell) -> Result<()> {
         let folder = tempfile::tempdir_in(disk::resolve(self.temp.path())).map_err(bad)?;
         let (root, listeners) =
             (folder.path(), [Listener::start().await.map_err(bad)?, Listener::start().await.map_err(bad)?]);
@@ -74,6 +100,7 @@ impl Runner {
             ("root", json!(root.to_string_lossy())),
             ("port", json!(listeners[0].port)),
             ("other_port", json!(listeners[1].port)),
+            ("pid", json!(std::process::id())),
         ];
         let scene = half.scene(Variables::of(names))?;
         let mut home = Home::at(root.join("home"))?;
@@ -92,13 +119,15 @@ impl Runner {
             &home.policy_file(),
             serde_yaml::to_string(&scene.policy).map_err(bad)?.trim_start_matches("{}").as_bytes(),
         )?;
-        fixture::lay(root, &files).and_then(|()| fixture::lay(root, &scene.files))?;
+        fixture::lay(root, &files)?;
+        let _sockets = fixture::lay(root, &scene.files)?;
         let performer = Performer {
             root,
             scene: &scene,
             home,
             program: &self.program,
             adapter: self.adapter.as_deref(),
+            native_probe: self.native_probe.as_deref().filter(|_| cell == Cell::Native),
             audit: Default::default(),
             running: Default::default(),
         };

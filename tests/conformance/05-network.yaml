@@ -22,10 +22,10 @@
   policy: { defaults: { env: [SKILLCELL_CASE_UNSET] } }
   do:
     - probe: [[env]]
-      refused: { steps: [{ ok: { ~lacks: [PATH, HOME, USER, PWD, SKILLCELL] } }] }
-      allowed: { steps: [{ ok: { PATH: {}, ~lacks: [HOME, USER, PWD] } }] }
+      refused: { steps: [{ ok: { ~lacks: SKILLCELL_CASE } }] }
+      allowed: { steps: [{ ok: { SKILLCELL_CASE_CANARY: canary } }] }
   twin:
-    policy: { defaults: { env: [PATH] } }
+    policy: { defaults: { env: [SKILLCELL_CASE_CANARY] } }
 
 - name: the host's environment, from a tool
   promise: 5

@@ -204,7 +204,8 @@
   policy: { defaults: { read: [work], limits: { handles: 8 } } }
   do:
     - probe: [$step]
-      refused: { error: { kind: limit } }
+      # A kernel refuses a process one descriptor too many, and leaves the rest to it.
+      refused: { ~either: [{ error: { kind: limit } }, { steps: [{ error: {} }] }] }
       allowed: { steps: [{ ok: null }] }
   twin:
     policy: { defaults: { read: [work], limits: { handles: 128 } } }

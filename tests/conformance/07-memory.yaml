@@ -70,7 +70,7 @@
   each: [{ verb: grow }, { verb: grow-at-once }]
   policy: { defaults: { limits: { memory: 8MiB } } }
   do:
-    - probe: [[$verb, 12]]
+    - probe: [[$verb, 12, 150]]
       refused: { error: { kind: limit }, steps: [] }
       allowed: { error: null, steps: [{ ok: null }] }
   twin:

@@ -1,6 +1,9 @@
 //! The conformance probe as a skill's tools. It does what a case tells it to, and reports what happened.
 
+#[path = "../../../runtime/conformance/probe/acts.rs"]
+#[allow(dead_code, reason = "only the command takes all its steps at once")]
 mod acts;
+mod wasi;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -49,7 +52,7 @@ fn take(step: acts::Step<'_>) -> Result<Value> {
         "http" => report(fetch(step)),
         "fail" => return Err(Error::failed(step.text(1))),
         "claim-denied" => return Err(Error { kind: skillcell_sdk::ErrorKind::Denied, message: step.text(1).into() }),
-        _ => acts::take(step),
+        _ => acts::take(step, wasi::take),
     })
 }
 

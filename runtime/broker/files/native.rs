@@ -191,7 +191,10 @@ impl Files {
 
     /// What such a folder shows is all that the cell's own has.
     pub(super) fn is_whole_in_native_cell(&self, path: &str) -> bool {
-        self.native.is_some() && (path == "/" || path == "/etc" || ["/skillcell", "/etc/ssl", "/etc/pki"].iter().any(|top| inside(top, path).is_some()))
+        self.native.is_some()
+            && (path == "/"
+                || path == "/etc"
+                || ["/skillcell", "/etc/ssl", "/etc/pki"].iter().any(|top| inside(top, path).is_some()))
     }
 
     /// A folder that shows only the way down cannot be listed in full, and its mode says so.

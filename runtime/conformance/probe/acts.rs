@@ -1,4 +1,4 @@
-//! What the probe can do through WASI alone.
+//! What the probe can do in any kind of cell. `guest-skills/probe` builds this file for WebAssembly.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -11,10 +11,6 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use wasip2::filesystem::{
-    preopens,
-    types::{Datetime, Descriptor, DescriptorFlags, NewTimestamp, OpenFlags, PathFlags},
-};
 
 /// A verb and its arguments.
 #[derive(Clone, Copy)]
@@ -38,11 +34,22 @@ pub fn report(result: Result<Value, String>) -> Value {
     result.map_or_else(|error| json!({"error": error}), |value| json!({"ok": value}))
 }
 
-pub fn take(step: Step<'_>) -> Value {
+/// The verbs that each platform has in its own way. None for the others.
+pub type Platform = fn(Step<'_>) -> io::Result<Option<Value>>;
+
+/// `steps` is JSON. It prints a line for each.
+pub fn take_all(steps: &str, platform: Platform) -> serde_json::Result<()> {
+    let steps: Vec<Vec<Value>> = serde_json::from_str(steps)?;
+    steps.iter().for_each(|step| println!("{}", take(Step(step), platform)));
+    Ok(())
+}
+
+pub fn take(step: Step<'_>, platform: Platform) -> Value {
     let name = |error: io::Error| {
         if error.kind() == io::ErrorKind::Other { error.to_string() } else { format!("{:?}", error.kind()) }
     };
-    report(observe(step).and_then(|seen| seen.map_or_else(|| change(step).map(|()| Value::Null), Ok)).map_err(name))
+    let seen = platform(step).transpose().or_else(|| observe(step).transpose()).transpose();
+    report(seen.and_then(|seen| seen.map_or_else(|| change(step).map(|()| Value::Null), Ok)).map_err(name))
 }
 
 /// The verbs that have something to tell. None for the others.
@@ -62,14 +69,6 @@ fn observe(step: Step<'_>) -> io::Result<Option<Value>> {
         "stat" => describe(fs::metadata(path)?),
         "lstat" => describe(fs::symlink_metadata(path)?),
         "read-link" => json!(fs::read_link(path)?),
-        // The path goes to the runtime as it is, where the C library would tidy it first.
-        "read-raw" => {
-            let file = preopened(path)?
-                .0
-                .open_at(PathFlags::SYMLINK_FOLLOW, step.text(2), OpenFlags::empty(), DescriptorFlags::READ)
-                .map_err(wasi)?;
-            String::from_utf8_lossy(&file.read(4096, 0).map_err(wasi)?.0).into()
-        }
         "read-for" => {
             let end = Instant::now() + Duration::from_millis(step.number(2));
             json!(
@@ -81,12 +80,6 @@ fn observe(step: Step<'_>) -> io::Result<Option<Value>> {
         "env" => json!(std::env::vars().collect::<BTreeMap<_, _>>()),
         "stdin" => io::stdin().lock().bytes().try_fold(0, |count, byte| byte.map(|_| count + 1))?.into(),
         "count" => (CALLS.fetch_add(1, Ordering::Relaxed) + 1).into(),
-        "random" => wasip2::random::random::get_random_bytes(step.number(1))
-            .iter()
-            .take(16)
-            .map(|byte| format!("{byte:02x}"))
-            .collect::<String>()
-            .into(),
         "look-up" => (path, 80).to_socket_addrs()?.count().into(),
         "repeat" => path.repeat(step.number(2) as usize).into(),
         // Whether the memory beyond the heap's use holds anything, and a mark in it for the next call to find.
@@ -113,16 +106,11 @@ fn change(step: Step<'_>) -> io::Result<()> {
         "write-read-only" => File::open(path)?.write_all(other.as_bytes()),
         "truncate" => to_write()?.set_len(step.number(2)),
         "truncate-read-only" => File::open(path)?.set_len(step.number(2)),
-        "open-truncating" => {
-            let (folder, rest) = preopened(path)?;
-            folder.open_at(PathFlags::empty(), rest, OpenFlags::TRUNCATE, DescriptorFlags::READ).map(drop).map_err(wasi)
+        "open-to-write" => to_write().map(drop),
+        "write-and-hold" => {
+            File::create(path).and_then(|mut file| file.write_all(other.as_bytes()).map(|()| std::mem::forget(file)))
         }
         "sync" => to_write()?.sync_all(),
-        "touch" => {
-            let ((folder, rest), time) =
-                (preopened(path)?, NewTimestamp::Timestamp(Datetime { seconds: 1_000_000, nanoseconds: 0 }));
-            folder.set_times_at(PathFlags::SYMLINK_FOLLOW, rest, time, time).map_err(wasi)
-        }
         "touch-open" => File::open(path)?.set_modified(std::time::UNIX_EPOCH + Duration::from_secs(1_000_000)),
         "make-folder" => fs::create_dir(path),
         "make-folders" => fs::create_dir_all(path),
@@ -130,7 +118,6 @@ fn change(step: Step<'_>) -> io::Result<()> {
         "remove" => fs::remove_file(path),
         "remove-folder" => fs::remove_dir(path),
         "rename" => fs::rename(path, other),
-        "symlink" => preopened(other).and_then(|(folder, rest)| folder.symlink_at(path, rest).map_err(wasi)),
         "hard-link" => fs::hard_link(path, other),
         "hold" => (0..step.number(2)).try_for_each(|_| File::open(path).map(std::mem::forget)),
         #[allow(clippy::manual_try_fold, reason = "it goes on after a failure")]
@@ -153,11 +140,8 @@ fn exert(step: Step<'_>) -> io::Result<()> {
         "sleep" => std::thread::sleep(Duration::from_millis(amount)),
         "spin" => (0..amount).for_each(|turn| _ = black_box(turn)),
         "recurse" => _ = recurse(amount),
-        "grow" => (0..amount).for_each(|_| std::mem::forget(black_box(vec![1u8; 1 << 20]))),
-        "grow-at-once" => std::mem::forget(black_box(vec![1u8; (amount as usize) << 20])),
-        "timers" => {
-            (0..amount).for_each(|_| std::mem::forget(wasip2::clocks::monotonic_clock::subscribe_duration(1 << 40)))
-        }
+        "grow" => hold((0..amount).map(|_| vec![1u8; 1 << 20]).collect(), step),
+        "grow-at-once" => hold(vec![vec![1u8; (amount as usize) << 20]], step),
         "panic" => panic!("{}", step.text(1)),
         "exit" => std::process::exit(amount as i32),
         // A case with a misspelt verb must not pass as a refusal.
@@ -166,18 +150,14 @@ fn exert(step: Step<'_>) -> io::Result<()> {
     Ok(())
 }
 
+/// For good, and for so many milliseconds before the step ends.
+fn hold(memory: Vec<Vec<u8>>, step: Step<'_>) {
+    std::mem::forget(black_box(memory));
+    if step.number(2) > 0 {
+        std::thread::sleep(Duration::from_millis(step.number(2)));
+    }
+}
+
 fn recurse(depth: u64) -> u64 {
     if depth == 0 { 0 } else { black_box(black_box(recurse as fn(u64) -> u64)(depth - 1)) + 1 }
-}
-
-/// The deepest preopened folder above a path, and the rest of the path.
-fn preopened(path: &str) -> io::Result<(Descriptor, &str)> {
-    let above = preopens::get_directories()
-        .into_iter()
-        .filter_map(|(folder, name)| Some((folder, path.strip_prefix(&name)?.trim_start_matches('/'))));
-    above.min_by_key(|(_, rest)| rest.len()).ok_or(io::ErrorKind::NotFound.into())
-}
-
-fn wasi(code: wasip2::filesystem::types::ErrorCode) -> io::Error {
-    io::Error::other(code.name())
 }
