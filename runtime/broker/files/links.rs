@@ -35,9 +35,7 @@ impl Files {
         let target = self.read_link(path)?;
         let is_of_packages = FOLDERS_OF_PACKAGES.iter().any(|folder| path.text.contains(folder));
         match self.locate(&path.text, Access::Read)? {
-            Site::Disk(permit)
-                if !(permit.scratch || is_of_packages || self.is_machines(&path.text) || is_only_read()) =>
-            {
+            Site::Disk(permit) if !(permit.scratch || is_of_packages || permit.is_engines || is_only_read()) => {
                 Err(permit.refuse_link(&self.call))
             }
             _ => Ok(target),

@@ -38,7 +38,7 @@ impl Files {
             return Ok(Ok(Site::Disk(Permit::in_scratch(real))));
         }
         if let Some(mount) = self.mounts.iter().find(|mount| inside(&mount.in_cell, path).is_some()) {
-            let permit = Permit::to_look_at(format!("{}{}", mount.on_disk, &path[mount.in_cell.len()..]));
+            let permit = Permit::of_engine(format!("{}{}", mount.on_disk, &path[mount.in_cell.len()..]));
             return Ok(read_only(Site::Disk(permit), "the engine's own files are read-only"));
         }
         if let Some(permit) = self.in_workshop(path) {
@@ -48,7 +48,7 @@ impl Files {
             return Ok(read_only(Site::MadeUp(content), "the engine's own files are read-only"));
         }
         if need == Access::Read && self.is_machines(path) {
-            return Ok(Ok(Site::Disk(Permit::to_look_at(path.into()))));
+            return Ok(Ok(Site::Disk(Permit::of_engine(path.into()))));
         }
         if let Some(permit) = self.in_private_home(path, need)? {
             return Ok(Ok(Site::Disk(permit)));
@@ -83,6 +83,7 @@ impl Files {
 
     pub(super) fn writable(&mut self, path: &str) -> FileResult<Permit> {
         self.call.check_time()?;
+        self.last_folder.forget();
         match self.locate(path, Access::Write)? {
             Site::Disk(permit) => Ok(permit),
             Site::Bundle(..) | Site::MadeUp(_) | Site::Ancestor => Err(Errno::ACCESS.into()),

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod error;
+mod last_folder;
 mod links;
 mod locate;
 mod locks;

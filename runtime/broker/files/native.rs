@@ -73,11 +73,15 @@ impl Files {
             },
         };
         let (is_granted, is_fixed) = match &site {
-            Site::Disk(permit) => (!permit.scratch, !permit.scratch && self.is_machines(path)),
+            Site::Disk(permit) => (!permit.scratch, permit.is_engines),
             _ => (false, true),
         };
         let is_way_down = matches!(site, Site::Ancestor);
-        let mut stat = match self.stat_of(site, path) {
+        let stat = match site {
+            Site::Disk(permit) if is_granted => self.last_folder.stat(&self.call, &permit),
+            site => self.stat_of(site, path),
+        };
+        let mut stat = match stat {
             Err(super::FileError::Os(Errno::NOENT)) => return Ok(Ok(Found::Nothing)),
             other => other?,
         };

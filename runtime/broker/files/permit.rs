@@ -19,6 +19,8 @@ pub(super) struct Permit {
     real: String,
     /// It lies in the scratch folder, where no rule holds and nothing lasts.
     pub scratch: bool,
+    /// It is an engine's own or the machine's, and so does not change while a cell lasts.
+    pub is_engines: bool,
 }
 
 /// A handle on the folder that holds a permit's path, and the name there.
@@ -31,16 +33,20 @@ pub(super) struct Parent<'a> {
 impl Permit {
     pub fn granted(call: &Call, path: &str, need: Access) -> Result<Self, Refusal> {
         let real = resolved(call, path);
-        call.grant().check_path(&real, need).map(|()| Self { real, scratch: false })
+        call.grant().check_path(&real, need).map(|()| Self::to_look_at(real))
     }
 
     pub fn in_scratch(real: String) -> Self {
-        Self { real, scratch: true }
+        Self { scratch: true, ..Self::to_look_at(real) }
     }
 
-    /// For reading what is the engine's own, or for seeing that a name is there in a folder that may be listed.
+    pub fn of_engine(real: String) -> Self {
+        Self { is_engines: true, ..Self::to_look_at(real) }
+    }
+
+    /// For seeing that a name is there in a folder that may be listed.
     pub fn to_look_at(real: String) -> Self {
-        Self { real, scratch: false }
+        Self { real, scratch: false, is_engines: false }
     }
 
     pub fn real(&self) -> &str {

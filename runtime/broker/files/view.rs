@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use crate::{
     Call,
-    broker::files::{NativeView, scratch::ScratchOnDemand, writes::OpenWrites},
+    broker::files::{NativeView, last_folder::LastFolder, scratch::ScratchOnDemand, writes::OpenWrites},
 };
 
 /// The files as one program sees them.
@@ -17,6 +17,7 @@ pub(crate) struct Files {
     pub(super) native: Option<Box<NativeView>>,
     /// A native cell has come to need what the links on `PATH` lead to.
     pub(super) follows_links_on_path: bool,
+    pub(super) last_folder: LastFolder,
 }
 
 /// What a program has in common with those that it starts.
@@ -44,7 +45,16 @@ impl Files {
             writes: OpenWrites::new(call),
             scratch: ScratchOnDemand::new(call),
         });
-        Self { call: call.clone(), cwd, mounts, inherited, is_child, native: None, follows_links_on_path: false }
+        Self {
+            call: call.clone(),
+            cwd,
+            mounts,
+            inherited,
+            is_child,
+            native: None,
+            follows_links_on_path: false,
+            last_folder: LastFolder::default(),
+        }
     }
 
     pub fn cwd(&self) -> &str {

@@ -26,8 +26,11 @@ impl Bind {
 impl Machine {
     /// In the order in which to mount them.
     pub fn binds(&self) -> Vec<Bind> {
-        let is_large = |top: &&String| {
-            system::FOLDERS.contains(&top.as_str()) || LARGE_PARTS.contains(&top.rsplit('/').next().unwrap_or_default())
+        let is_large = |top: &&String| match top.rsplit_once('/').unwrap_or_default() {
+            _ if system::FOLDERS.contains(&top.as_str()) => true,
+            // With no libraries beside them, or in a virtual environment, its programs are scripts and links.
+            (above, "bin") => Path::new(above).join("lib").exists() && !Path::new(above).join("pyvenv.cfg").exists(),
+            (_, name) => LARGE_PARTS.contains(&name),
         };
         let is_real_folder = |top: &&String| Path::new(top).symlink_metadata().is_ok_and(|about| about.is_dir());
         let large: Vec<_> =

@@ -37,10 +37,11 @@ const PROBED: &[&str] = &[
 ];
 
 pub(super) fn is_setting(path: &str) -> bool {
-    SETTINGS.iter().any(|setting| match setting.strip_suffix('*') {
-        Some(start) => path.starts_with(start),
-        None => inside(setting, path).is_some(),
-    })
+    (path.starts_with("/etc/") || path.starts_with("/var/"))
+        && SETTINGS.iter().any(|setting| match setting.strip_suffix('*') {
+            Some(start) => path.starts_with(start),
+            None => inside(setting, path).is_some(),
+        })
 }
 
 /// Whether a refusal of this path is not worth anyone's attention.

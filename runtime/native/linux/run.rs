@@ -151,10 +151,15 @@ fn plan(
 
     // The cell's own `/dev/null`, since a descriptor from outside would let root change the machine's.
     let script = format!("{}{}", if has_input { "" } else { "exec </dev/null\n" }, include_str!("../in_cell/first.sh"));
-    let first = [&bubblewrap.to_string_lossy(), "--args", "5", "--", "/bin/sh", "-c", &script, "sh"];
+    // Each link and each miss along `PATH` would be a request to the broker.
+    let (shell, mut words) = (disk::resolve("/bin".as_ref()).join("sh"), launch.args.clone());
+    if let Some(bash) = words.first().filter(|name| *name == "bash").and_then(|name| program.machine.find(name)) {
+        words[0] = bash.to_string_lossy().into();
+    }
+    let first = [&bubblewrap.to_string_lossy(), "--args", "5", "--", &shell.to_string_lossy(), "-c", &script, "sh"];
     let to_read = |bytes: &[u8]| bubblewrap::to_read(bytes).map_err(|error| cannot_be_made(&error.to_string()));
     Ok(Plan {
-        words: terminated(first.into_iter().map(String::from).chain(launch.args.iter().cloned()))?,
+        words: terminated(first.into_iter().map(String::from).chain(words))?,
         mount_point: terminated([root])?.remove(0),
         descriptors: vec![to_read(&options)?, to_read(&filter::program())?],
         sockets: Vec::new(),

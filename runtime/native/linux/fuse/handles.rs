@@ -14,6 +14,7 @@ use crate::{
 
 /// The kernel's own flag for a file that it opens to execute.
 const FMODE_EXEC: i32 = 0x20;
+const SHORT_FILE: u64 = 64 << 10;
 /// A listing starts with `.` and `..`.
 const DOTS: [&str; 2] = [".", ".."];
 
@@ -55,7 +56,22 @@ impl Tree {
             Some(file) => file,
             None => self.open_path(number, how)?,
         };
-        self.hold(number, file)
+        let is_cached = !file.writable && self.fill_cache(number, &file)?;
+        let (handle, mut flags) = self.hold(number, file)?;
+        flags.set(FopenFlags::FOPEN_KEEP_CACHE, is_cached || self.nodes.get(number)?.is_fixed);
+        Ok((handle, flags))
+    }
+
+    /// Hand the kernel a short file's content with the answer to its opening, which spares a request to read it.
+    fn fill_cache(&mut self, number: u64, file: &SharedFile) -> FileResult<bool> {
+        let node = self.nodes.get(number)?;
+        // While it is open elsewhere, one of its pages may be locked until this very thread answers.
+        if node.is_fixed || node.is_suspect || !node.handles.is_empty() || !(1..SHORT_FILE).contains(&node.told.0) {
+            return Ok(false);
+        }
+        let (size, content) = (node.told.0, file.read(SHORT_FILE, 0)?);
+        let store = |notifier: &fuser::Notifier| notifier.store(INodeNo(number), 0, &content).is_ok();
+        Ok(content.len() as u64 == size && self.notifier.as_ref().is_some_and(store))
     }
 
     pub fn open_path(&mut self, number: u64, how: Opening) -> FileResult<Arc<SharedFile>> {
@@ -70,6 +86,7 @@ impl Tree {
             return Err(Errno::STALE.into());
         }
         if node.told != (stat.size, stat.modified) {
+            node.is_suspect = true;
             self.outdate(number);
         }
         Ok(file)
@@ -95,9 +112,7 @@ impl Tree {
         let mut flags = FopenFlags::empty();
         flags.set(FopenFlags::FOPEN_NOFLUSH, !file.writable);
         let handle = self.add(Handle::File(file));
-        let node = self.nodes.get(number)?;
-        flags.set(FopenFlags::FOPEN_KEEP_CACHE, node.is_fixed);
-        node.handles.push(handle);
+        self.nodes.get(number)?.handles.push(handle);
         Ok((handle, flags))
     }
 
@@ -132,10 +147,10 @@ impl Tree {
         }
     }
 
-    pub fn open_folder(&mut self, number: u64) -> FileResult<u64> {
+    pub fn open_folder(&mut self, number: u64) -> FileResult<Opened> {
         let path = self.path_in_reach(number)?;
         let _handle = self.files.hold_folder(&path.text)?;
-        Ok(self.add(Handle::Folder { names: Names::default(), _handle }))
+        Ok((self.add(Handle::Folder { names: Names::default(), _handle }), FopenFlags::empty()))
     }
 
     /// With each entry's attributes, which spares the kernel a request for each.

@@ -1,5 +1,6 @@
 //! The kernel's requests for a cell's files, turned into the broker's calls.
 
+mod answers;
 mod handles;
 mod intent;
 mod locks;

@@ -73,7 +73,7 @@ impl Nodes {
     }
 
     pub fn path(&self, mut number: u64) -> FileResult<GuestPath> {
-        let mut names = Vec::new();
+        let mut names = Vec::with_capacity(16);
         while number != ROOT {
             let (folder, name) =
                 self.by_number.get(&number).and_then(|node| node.place.as_ref()).ok_or(Errno::NOENT)?;
@@ -84,7 +84,8 @@ impl Nodes {
             names.push(&**name);
             number = *folder;
         }
-        let text = names.iter().rev().flat_map(|name| ["/", name]).collect::<String>();
+        let mut text = String::with_capacity(256);
+        text.extend(names.iter().rev().flat_map(|name| ["/", name]));
         Ok(GuestPath { text: if text.is_empty() { "/".into() } else { text }, must_be_folder: false })
     }
 

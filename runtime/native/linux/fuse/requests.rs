@@ -3,10 +3,10 @@
 use std::{ffi::OsStr, io, path::Path};
 
 use fuser::{
-    AccessFlags, Errno, FileHandle, FileType, Filesystem, FopenFlags, Generation, INodeNo, InitFlags, KernelConfig,
-    LockOwner, LockType, Mode, OpenFlags, Owner, RenameFlags, ReplyAttr, ReplyCreate, ReplyData, ReplyDirectoryPlus,
-    ReplyEmpty, ReplyEntry, ReplyLock, ReplyOpen, ReplyStatfs, ReplyWrite, Request, RequestId, SecurityContext,
-    SetAttr, WriteFlags,
+    AccessFlags, Errno, FileHandle, FileType, Filesystem, Generation, INodeNo, InitFlags, KernelConfig, LockOwner,
+    LockType, Mode, OpenFlags, Owner, RenameFlags, ReplyAttr, ReplyCreate, ReplyData, ReplyDirectoryPlus, ReplyEmpty,
+    ReplyEntry, ReplyLock, ReplyOpen, ReplyStatfs, ReplyWrite, Request, RequestId, SecurityContext, SetAttr,
+    WriteFlags,
 };
 
 use crate::{
@@ -14,8 +14,7 @@ use crate::{
     native::linux::fuse::{
         intent,
         locks::{self, Wanted},
-        served::{Server, answer},
-        tree::Entry,
+        served::Server,
     },
 };
 
@@ -40,7 +39,7 @@ impl Filesystem for Server {
     }
 
     fn lookup(&self, request: &Request, folder: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        answer_entry(reply, self.with(request.pid(), |tree| tree.look_up(folder.0, name)));
+        self.answer_entry(reply, self.with(request.pid(), |tree| tree.look_up(folder.0, name)));
     }
 
     fn forget(&self, _: &Request, node: INodeNo, mentions: u64) {
@@ -51,7 +50,7 @@ impl Filesystem for Server {
     }
 
     fn getattr(&self, request: &Request, node: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
-        answer_attributes(reply, self.with(request.pid(), |tree| tree.describe(node.0)));
+        self.answer_attributes(reply, self.with(request.pid(), |tree| tree.describe(node.0)));
     }
 
     fn setattr(
@@ -63,7 +62,7 @@ impl Filesystem for Server {
         _: bool,
         reply: ReplyAttr,
     ) {
-        answer_attributes(
+        self.answer_attributes(
             reply,
             self.with(request.pid(), |tree| tree.change(node.0, &changes, handle.map(|handle| handle.0))),
         );
@@ -74,14 +73,14 @@ impl Filesystem for Server {
             let path = tree.path_in_reach(node.0)?;
             Ok(tree.files.allows_natively(&path, wanted.bits() as u32))
         });
-        answer(reply, allowed.and_then(|allowed| allowed.then_some(()).ok_or(Errno::EACCES)));
+        self.answer(reply, allowed.and_then(|allowed| allowed.then_some(()).ok_or(Errno::EACCES)));
     }
 
     fn readlink(&self, request: &Request, node: INodeNo, reply: ReplyData) {
         let is_only_read = || intent::is_in_readlink(request.pid());
         let target =
             self.with(request.pid(), |tree| tree.files.link_for_kernel(&tree.nodes.path(node.0)?, is_only_read));
-        answer_data(reply, target);
+        self.answer_data(reply, target);
     }
 
     fn mknod(
@@ -111,7 +110,7 @@ impl Filesystem for Server {
             };
             tree.make(folder.0, name, |files, path| files.make_special(path, kind, mode))
         });
-        answer_entry(reply, made);
+        self.answer_entry(reply, made);
     }
 
     fn mkdir(
@@ -126,7 +125,7 @@ impl Filesystem for Server {
         reply: ReplyEntry,
     ) {
         let mode = mode.bits().into();
-        answer_entry(
+        self.answer_entry(
             reply,
             self.with(request.pid(), |tree| tree.make(folder.0, name, |files, path| files.make_folder(path, mode))),
         );
@@ -143,7 +142,7 @@ impl Filesystem for Server {
         reply: ReplyEntry,
     ) {
         let Some(target) = target.to_str() else { return reply.error(Errno::EILSEQ) };
-        answer_entry(
+        self.answer_entry(
             reply,
             self.with(request.pid(), |tree| tree.make(folder.0, name, |files, path| files.make_link(path, target))),
         );
@@ -154,15 +153,15 @@ impl Filesystem for Server {
             let file = tree.nodes.path(node.0)?;
             tree.make(folder.0, name, |files, path| files.make_hard_link(&file, path))
         });
-        answer_entry(reply, made);
+        self.answer_entry(reply, made);
     }
 
     fn unlink(&self, request: &Request, folder: INodeNo, name: &OsStr, reply: ReplyEmpty) {
-        answer(reply, self.with(request.pid(), |tree| tree.remove(folder.0, name, FileKind::File)));
+        self.answer(reply, self.with(request.pid(), |tree| tree.remove(folder.0, name, FileKind::File)));
     }
 
     fn rmdir(&self, request: &Request, folder: INodeNo, name: &OsStr, reply: ReplyEmpty) {
-        answer(reply, self.with(request.pid(), |tree| tree.remove(folder.0, name, FileKind::Folder)));
+        self.answer(reply, self.with(request.pid(), |tree| tree.remove(folder.0, name, FileKind::Folder)));
     }
 
     fn rename(
@@ -179,14 +178,14 @@ impl Filesystem for Server {
         if !flags.difference(RenameFlags::RENAME_NOREPLACE).is_empty() {
             return reply.error(Errno::EINVAL);
         }
-        answer(
+        self.answer(
             reply,
             self.with(request.pid(), |tree| tree.rename((folder.0, name), (new_folder.0, new_name), flags.is_empty())),
         );
     }
 
     fn open(&self, request: &Request, node: INodeNo, flags: OpenFlags, _: bool, reply: ReplyOpen) {
-        answer_open(reply, self.with(request.pid(), |tree| tree.open(node.0, flags.0)));
+        self.answer_open(reply, self.with(request.pid(), |tree| tree.open(node.0, flags.0)));
     }
 
     fn create(
@@ -221,7 +220,7 @@ impl Filesystem for Server {
         _: Option<LockOwner>,
         reply: ReplyData,
     ) {
-        answer_data(reply, self.with(0, |tree| tree.read(handle.0, offset, length as usize)));
+        self.answer_data(reply, self.with(0, |tree| tree.read(handle.0, offset, length as usize)));
     }
 
     fn write(
@@ -242,10 +241,11 @@ impl Filesystem for Server {
             Ok(()) => reply.written(bytes.len() as u32),
             Err(errno) => reply.error(errno),
         }
+        self.linger();
     }
 
     fn fsync(&self, request: &Request, _: INodeNo, handle: FileHandle, _: bool, reply: ReplyEmpty) {
-        answer(reply, self.with(request.pid(), |tree| tree.file(handle.0)?.sync()));
+        self.answer(reply, self.with(request.pid(), |tree| tree.file(handle.0)?.sync()));
     }
 
     fn flush(&self, _: &Request, node: INodeNo, _: FileHandle, owner: LockOwner, reply: ReplyEmpty) {
@@ -253,7 +253,7 @@ impl Filesystem for Server {
             tree.locks.release_owner(node.0, owner.0);
             Ok(())
         });
-        answer(reply, flushed);
+        self.answer(reply, flushed);
     }
 
     fn release(
@@ -274,11 +274,11 @@ impl Filesystem for Server {
             tree.release(node.0, handle.0);
             Ok(())
         });
-        answer(reply, released);
+        self.answer(reply, released);
     }
 
     fn opendir(&self, request: &Request, node: INodeNo, _: OpenFlags, reply: ReplyOpen) {
-        answer_open(reply, self.with(request.pid(), |tree| Ok((tree.open_folder(node.0)?, FopenFlags::empty()))));
+        self.answer_open(reply, self.with(request.pid(), |tree| tree.open_folder(node.0)));
     }
 
     fn readdirplus(
@@ -293,6 +293,7 @@ impl Filesystem for Server {
             Ok(()) => reply.ok(),
             Err(errno) => reply.error(errno),
         }
+        self.linger();
     }
 
     fn releasedir(&self, request: &Request, node: INodeNo, handle: FileHandle, _: OpenFlags, reply: ReplyEmpty) {
@@ -376,33 +377,5 @@ impl Filesystem for Server {
             waits,
             reply,
         );
-    }
-}
-
-fn answer_entry(reply: ReplyEntry, entry: Result<Entry, Errno>) {
-    match entry {
-        Ok(entry) => reply.entry_with_ttls(&entry.attributes_last, &entry.name_lasts, &entry.attributes, Generation(0)),
-        Err(errno) => reply.error(errno),
-    }
-}
-
-fn answer_attributes(reply: ReplyAttr, entry: Result<Entry, Errno>) {
-    match entry {
-        Ok(entry) => reply.attr(&entry.attributes_last, &entry.attributes),
-        Err(errno) => reply.error(errno),
-    }
-}
-
-fn answer_data(reply: ReplyData, data: Result<impl AsRef<[u8]>, Errno>) {
-    match data {
-        Ok(data) => reply.data(data.as_ref()),
-        Err(errno) => reply.error(errno),
-    }
-}
-
-fn answer_open(reply: ReplyOpen, opened: Result<(u64, FopenFlags), Errno>) {
-    match opened {
-        Ok((handle, flags)) => reply.opened(FileHandle(handle), flags),
-        Err(errno) => reply.error(errno),
     }
 }

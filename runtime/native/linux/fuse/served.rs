@@ -28,6 +28,7 @@ pub(super) struct Server {
     /// None once the call has ended.
     tree: Arc<Mutex<Option<Tree>>>,
     pub fate: Arc<Fate>,
+    pub device: Arc<OwnedFd>,
     /// The requests that wait for a lock.
     pub waiting: Arc<Mutex<HashSet<RequestId>>>,
 }
@@ -37,6 +38,7 @@ impl Served {
         let server = Server {
             tree: Arc::new(Mutex::new(Some(Tree::new(call, files)))),
             fate: fate.clone(),
+            device: device.try_clone()?.into(),
             waiting: Arc::default(),
         };
         // The kernel lets only the cell's user at the mount.
@@ -79,7 +81,7 @@ impl Server {
         let try_once = move |server: &Self| server.with(asker, |tree| tree.lock(wanted));
         let first = try_once(self);
         if !(waits && first == Err(fuser::Errno::EAGAIN)) {
-            return answer(reply, first);
+            return self.answer(reply, first);
         }
         self.waiting.lock().insert(id);
         let wait = move || {
@@ -90,16 +92,9 @@ impl Server {
                 tried = if is_wanted { try_once(&server) } else { Err(fuser::Errno::EINTR) };
             }
             server.waiting.lock().remove(&id);
-            answer(reply, tried);
+            server.answer(reply, tried);
         };
         // With no thread to be had, the reply is dropped, which answers with an error.
         let _ = std::thread::Builder::new().name("cell lock".into()).spawn(wait);
-    }
-}
-
-pub(super) fn answer(reply: ReplyEmpty, result: Result<(), fuser::Errno>) {
-    match result {
-        Ok(()) => reply.ok(),
-        Err(errno) => reply.error(errno),
     }
 }
