@@ -20,7 +20,7 @@ pub(crate) const PROMISES: [&str; 11] = [
     "What is shown and run is what was checked",
     "Authority only narrows",
     "A cell touches only granted files",
-    "No sockets or host environment; HTTP only as granted",
+    "No host sockets or environment; HTTP only as granted",
     "A cell never has a secret's value",
     "Every call ends within its limits",
     "Nothing passes between calls or sessions",

@@ -19,7 +19,8 @@ impl Engines {
     pub(super) fn natively(&self, runnable: &Runnable, grant: &Grant) -> Result<Option<(NativeProgram, Vec<String>)>> {
         let Some(words) = runnable.words() else { return Ok(None) };
         let packages = self.packages.for_native_cell()?;
-        let mut machine = Machine::new(&self.native.surroundings, grant);
+        let find_machine = if self.imports_from_cwd { Machine::new } else { Machine::with_trusted_programs };
+        let mut machine = find_machine(&self.native.surroundings, grant);
         if let Some(programs) = packages.interpreter.as_ref().and_then(|python| python.parent()) {
             machine.add_installation(&crate::base::disk::resolve(programs));
         }

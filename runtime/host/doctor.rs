@@ -45,7 +45,7 @@ impl Host {
         let python = Installation::within(&self.home().store).digest().map(|_| "set up, with its packages".into());
         let native = self.run_bare_cell(&["true"], None).await.map(|_| match native::has_cgroup() {
             true => "it can be made, and a cgroup holds its limits".into(),
-            false => "it can be made; with no cgroup to use, skillcell watches its limits".into(),
+            false => "it can be made; with no cgroup to use, memory and processes are only watched".into(),
         });
         let has_native = native.is_ok();
         let reveal = Remedy::Reveal { skill: "SKILL".into() };

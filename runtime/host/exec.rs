@@ -36,7 +36,7 @@ impl Session {
             }
         }
         if grant.check_native().is_ok() {
-            engines.home_key = self.home_key(skill, &grant, &skills_grant);
+            engines.home_key = self.home_key(skill, &grant);
         }
         let user = self.host.0.settings.user.as_deref();
         let mut outcome = Runner { caller, cwd: &cwd, user, skills_grant, grant }.run(engines, exec).await;
@@ -44,12 +44,11 @@ impl Session {
         Ok(outcome)
     }
 
-    /// Programs obey what they find in their home. So a model's code shares none with a script that may do more, and
-    /// a session none with another, or with itself under another ceiling.
-    fn home_key(&self, skill: &Snapshot, grant: &Grant, skills_grant: &Grant) -> Digest {
-        let is_withheld = grant.summary().given() != skills_grant.summary().given();
-        let SessionSettings { name, cwd, narrowings, .. } = &*self.settings;
+    /// Programs obey what they find in their home. And it may hold
+    /// copies of what they could read. So only calls of one session, with the same grant, share one.
+    fn home_key(&self, skill: &Snapshot, grant: &Grant) -> Digest {
+        let SessionSettings { name, cwd, .. } = &*self.settings;
         let project = if *cwd == self.host.0.settings.cwd { self.host.project() } else { cwd };
-        Digest::of(format!("{:?}", (skill.digest().hex(), project, name, narrowings, is_withheld)))
+        Digest::of(format!("{:?}", (skill.digest().hex(), project, name, grant.summary().given())))
     }
 }

@@ -46,12 +46,14 @@ pub(super) fn of(program: &NativeProgram, call: &Call, launch: &Launch) -> Vec<(
     ]);
     own.extend(OF_THE_HOST.into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?))));
     own.extend(program.python().map(|python| ("SKILLCELL_PYTHON", python.to_string_lossy().into())));
-    let is_python = launch.args.first().is_some_and(|name| name == "python3");
-    let switches = [
-        ("SKILLCELL_CWD", program.imports_from_cwd),
-        ("SKILLCELL_FIRST", is_python),
-        ("PYTHONUNBUFFERED", launch.unbuffered),
-    ];
+    match &launch.args[..] {
+        [python, flag, module, ..] | [python, _, flag, module, ..] if python == "python3" && flag == "-m" => {
+            own.push(("SKILLCELL_FIRST", module.clone()));
+        }
+        [python, ..] if python == "python3" => own.push(("SKILLCELL_FIRST", String::new())),
+        _ => {}
+    }
+    let switches = [("SKILLCELL_CWD", program.imports_from_cwd), ("PYTHONUNBUFFERED", launch.unbuffered)];
     own.extend(switches.into_iter().filter(|(_, on)| *on).map(|(name, _)| (name, "1".into())));
     if call.grant().summary().net.is_empty() {
         // They would try again until the call's time is up.

@@ -1,6 +1,12 @@
 //! Git's settings in a cell. The user's own may hold tokens and name programs, so only a few are handed on.
 
-use std::{path::PathBuf, process::Command};
+use std::{
+    io::Read,
+    path::PathBuf,
+    process::{Command, Stdio},
+    sync::mpsc,
+    time::Duration,
+};
 
 use crate::{Grant, base::disk, broker::machine::Machine, terms::reserved};
 
@@ -11,6 +17,9 @@ const HANDED_ON: &str = r"^(user\.(name|email)|init\.defaultbranch|core\.(autocr
 
 /// Git would make a hard link for each object, and later tidy the repository in ways that no grant allows.
 const FOR_A_CELL: &str = "[core]\ncreateObject = rename\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
+
+/// A project's settings can include a FIFO, at which git would wait for ever.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct UsersSettings {
@@ -34,7 +43,11 @@ impl UsersSettings {
         let named = values.extract_if(.., |(key, _)| key == "core.excludesfile").last();
         let ignore_file = named
             .map_or_else(|| folder.join("ignore"), |(_, path)| disk::from_typed(path.as_ref(), &user, Some(&user)));
-        Self { values, ignore_file: Some(ignore_file).filter(|file| file.is_file()) }
+        Self {
+            values,
+            ignore_file: Some(ignore_file)
+                .filter(|file| file.is_file() && !grant.is_closed(&disk::resolve(file).to_string_lossy())),
+        }
     }
 
     pub fn for_cell(&self) -> String {
@@ -55,6 +68,13 @@ impl UsersSettings {
 
 fn ask(git: &mut Command) -> Vec<(String, String)> {
     git.current_dir("/").args(["config", "--global", "--includes", "--null", "--get-regexp", HANDED_ON]);
-    let said = crate::base::toolchain::run(git, "").unwrap_or_default();
+    let Ok(mut git) = git.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn() else {
+        return Vec::new();
+    };
+    let (output, (sender, receiver)) = (git.stdout.take(), mpsc::channel());
+    let _ = std::thread::Builder::new()
+        .spawn(move || output.map(|output| sender.send(std::io::read_to_string(output.take(1 << 16)))));
+    let said = receiver.recv_timeout(PATIENCE).ok().and_then(Result::ok).unwrap_or_default();
+    let _ = git.kill().and_then(|()| git.wait());
     said.split('\0').filter_map(|entry| entry.split_once('\n')).map(|(key, value)| (key.into(), value.into())).collect()
 }

@@ -1,35 +1,11 @@
-"""What cannot run says why, in advance and when it is used, and the two ways round it: wheels and `reveal`."""
+"""What cannot run says why, in advance and when it is used, and how `reveal` goes round it."""
 
 import re
-import zipfile
 from pathlib import Path
 
 import pytest
 from conftest import Cell
 from python_skill import demo, script
-
-
-def declaring(*requirements: str) -> str:
-    header = f"# /// script\n# dependencies = {list(requirements)}\n# ///\n"
-    return header + "import demo_greeting\nprint(demo_greeting.WORD)\n"
-
-
-def wheel(index: Path, name: str, source: str, tag: str = "py3-none-any", requires: str = "") -> None:
-    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n" + (requires and f"Requires-Dist: {requires}\n")
-    with zipfile.ZipFile(index / f"{name}-1.0-{tag}.whl", "w") as archive:
-        archive.writestr(f"{name}/__init__.py", source)
-        archive.writestr(f"{name}-1.0.dist-info/METADATA", metadata)
-        archive.writestr(f"{name}-1.0.dist-info/WHEEL", f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n")
-        archive.writestr(f"{name}-1.0.dist-info/RECORD", "")
-
-
-@pytest.fixture
-def index(python_cell: Cell, tmp_path: Path) -> Path:
-    """The only place where pip looks."""
-    folder = tmp_path / "index"
-    folder.mkdir()
-    python_cell.env |= {"PIP_FIND_LINKS": str(folder), "PIP_NO_INDEX": "1"}
-    return folder
 
 
 def test_without_the_engine_exec_names_the_command(cell: Cell) -> None:
@@ -131,29 +107,3 @@ def test_reveal_needs_a_digest(cell: Cell) -> None:
     skill = demo(cell, {"scripts/setup.sh": "touch ran"})
     cell.write(cell.home / "policy.yaml", f"skills:\n  - {{ name: demo, path: '{skill}', reveal: true }}")
     assert "digest" in cell.run("activate", skill, code=2).stderr
-
-
-def test_allow_pins_the_pure_wheels_for_that_skill_alone(python_cell: Cell, index: Path) -> None:
-    wheel(index, "demo_greeting", "from demo_words import WORD", requires="demo_words")
-    wheel(index, "demo_words", "WORD = 'pinned'")
-    wheel(index, "demo_native", "", tag="cp314-cp314-manylinux2014_x86_64")
-    source = declaring("demo-greeting>=1", "demo-native")
-    assert "No module named 'demo_greeting'" in script(python_cell, source, code=1).stderr
-    [found] = python_cell.run("inspect", "skills/demo", "--json").json["scripts"]
-    assert found["dependencies"] == ["demo-greeting>=1", "demo-native"]
-
-    allowed = python_cell.run("allow", "skills/demo", "--wheels", "--json")
-    assert len(allowed.json["wheels"]) == 2 and "skipped: demo-native" in allowed.stderr
-    assert script(python_cell, source).stdout == "pinned\n"
-    assert python_cell.run("inspect", "skills/demo", "--json").json["scripts"][0]["obstacle"] is None
-
-    other = python_cell.skill("skills/other")
-    assert "No module named" in python_cell.run("exec", other, "--code", source, code=1).stderr
-    assert "No module named" in script(python_cell, source + "# changed", code=1).stderr
-
-
-def test_a_requirement_must_be_a_plain_name(python_cell: Cell, index: Path) -> None:
-    wheel(index, "demo_greeting", "WORD = 'pinned'")
-    skill = demo(python_cell, {"scripts/main.py": declaring(str(next(index.iterdir())))})
-    assert "not a plain name and version" in python_cell.run("allow", skill, "--wheels", code=1).stderr
-    assert not (python_cell.home / "policy.yaml").exists()

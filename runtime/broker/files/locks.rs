@@ -10,6 +10,7 @@ use nix::{fcntl::FcntlArg, libc};
 use rustix::{fs::FlockOperation, io::Errno};
 
 use crate::{
+    Access,
     broker::files::{FileResult, OpenFile, open_file::one_handle},
     tools::Charge,
 };
@@ -53,8 +54,12 @@ impl OpenFile {
         let Some(disk) = self.on_disk() else { return Ok(None) };
         let _handle = one_handle(self.call())?;
         let again = format!("/proc/self/fd/{}", disk.file.as_raw_fd());
-        let file = File::options().read(true).write(self.writable).open(again)?;
-        Ok(Some(LockHolder { file, can_write: self.writable, _handle }))
+        // The process may go on to lock through another descriptor, which writes.
+        let may_write =
+            disk.permit.scratch || self.call().grant().check_path(disk.permit.real(), Access::Write).is_ok();
+        let for_writing = may_write.then(|| File::options().read(true).write(true).open(&again).ok()).flatten();
+        let can_write = for_writing.is_some();
+        Ok(Some(LockHolder { file: for_writing.map_or_else(|| File::open(&again), Ok)?, can_write, _handle }))
     }
 }
 

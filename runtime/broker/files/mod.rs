@@ -2,6 +2,7 @@
 
 mod attributes;
 mod error;
+mod home;
 mod last_folder;
 mod links;
 mod locate;
@@ -23,7 +24,7 @@ pub(crate) use error::{FileError, FileResult};
 pub(crate) use links::DEAD_END;
 pub(crate) use locks::{LockHolder, LockKind, LockRange};
 pub(crate) use lookups::{Listed, Listing};
-pub(crate) use native::{Found, MadeUp, NativeView};
+pub(crate) use native::{Found, MadeUp, NativeView, Whose};
 pub(crate) use open::Opening;
 pub(crate) use open_file::{CHUNK, OpenFile, SharedFile};
 pub(crate) use private_home::PrivateHome;

@@ -45,6 +45,14 @@ impl Files {
     }
 
     pub fn remove(&mut self, path: &GuestPath, kind: FileKind) -> FileResult<()> {
+        // Git tries to remove the folder around its temporary files, and counts on this answer.
+        if kind == FileKind::Folder
+            && reserved::is_repository(&path.text)
+            && self.may_read(&format!("{}/HEAD", path.text))
+            && self.entries(&path.text)?.next().is_some()
+        {
+            return Err(Errno::NOTEMPTY.into());
+        }
         let permit = self.removable(&path.text, "remove")?;
         if path.must_be_folder && kind != FileKind::Folder {
             return Err(self.stat(path, false).err().unwrap_or(Errno::ISDIR.into()));
@@ -89,7 +97,7 @@ impl Files {
     }
 
     fn removable(&mut self, path: &str, verb: &'static str) -> FileResult<Permit> {
-        if path == "/scratch" {
+        if path == "/scratch" || (path == "/workshop" && self.in_workshop(path).is_some()) {
             return Err(FileError::refused(&self.call, Refusal::never("it is the cell's own"), Act::new(verb, path)));
         }
         self.writable(path)

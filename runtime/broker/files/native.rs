@@ -38,11 +38,19 @@ pub(crate) struct NativeView {
     pub mount_points: Vec<String>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Whose {
+    /// Other programs may change it at any time.
+    Users,
+    Private,
+    /// The bundle's, the machine's or an engine's. It stays as it is for as long as the cell lasts.
+    Fixed,
+}
+
 pub(crate) enum Found {
-    /// With whether it stays as it is for as long as the cell lasts.
     Is {
         stat: Stat,
-        is_fixed: bool,
+        whose: Whose,
     },
     Nothing,
     /// A folder out of reach. Only by letting a program pass does the broker learn which path it is after.
@@ -60,7 +68,11 @@ impl Files {
 
     /// What is out of reach looks missing, whether or not it is. The refusal is recorded only if it is there.
     pub fn find(&mut self, path: &str) -> FileResult<Found> {
-        self.find_in_reach(path)?.or_else(|refusal| self.out_of_reach(path, refusal))
+        match self.find_in_reach(path)? {
+            Ok(Found::Nothing) if self.is_only_in_users_home(path) => self.missed_in_home(path),
+            Ok(found) => Ok(found),
+            Err(refusal) => self.out_of_reach(path, refusal),
+        }
     }
 
     /// With a refusal not yet recorded.
@@ -72,13 +84,14 @@ impl Files {
                 None => return Ok(Err(refusal)),
             },
         };
-        let (is_granted, is_fixed) = match &site {
-            Site::Disk(permit) => (!permit.scratch, permit.is_engines),
-            _ => (false, true),
+        let whose = match &site {
+            Site::Disk(permit) if permit.scratch => Whose::Private,
+            Site::Disk(permit) if !permit.is_engines => Whose::Users,
+            _ => Whose::Fixed,
         };
         let is_way_down = matches!(site, Site::Ancestor);
         let stat = match site {
-            Site::Disk(permit) if is_granted => self.last_folder.stat(&self.call, &permit),
+            Site::Disk(permit) if !permit.scratch => self.last_folder.stat(&self.call, &permit),
             site => self.stat_of(site, path),
         };
         let mut stat = match stat {
@@ -89,10 +102,10 @@ impl Files {
             stat.mode = self.mode_of_way_down(path);
         }
         // A kernel would open a FIFO without asking, and wait for a writer that never comes.
-        if is_granted && stat.kind == FileKind::Special {
+        if whose != Whose::Private && stat.kind == FileKind::Special {
             stat.is_fifo = false;
         }
-        Ok(Ok(Found::Is { stat, is_fixed }))
+        Ok(Ok(Found::Is { stat, whose }))
     }
 
     /// A program has asked about a passage itself.
@@ -133,7 +146,7 @@ impl Files {
     }
 
     /// Whether it turns out to be a part of an installation, or to lead to one.
-    fn look_behind_links(&mut self, path: &str) -> bool {
+    pub(super) fn look_behind_links(&mut self, path: &str) -> bool {
         let Some(view) = self.native.as_ref().filter(|_| !self.follows_links_on_path) else { return false };
         let touches = |top: &String| inside(top, path).is_some() || inside(path, top).is_some();
         self.follows_links_on_path = view.machine.behind_links().iter().any(touches);
@@ -189,10 +202,6 @@ impl Files {
         self.is_home(path) || self.native.as_deref().is_some_and(is_mount_point)
     }
 
-    pub(super) fn is_home(&self, path: &str) -> bool {
-        self.native.as_ref().is_some_and(|view| view.machine.user() == Some(path))
-    }
-
     /// What such a folder shows is all that the cell's own has.
     pub(super) fn is_whole_in_native_cell(&self, path: &str) -> bool {
         self.native.is_some()
@@ -211,55 +220,22 @@ impl Files {
         }
     }
 
-    /// The private side of a hidden entry of the home folder, unless the grant has a say in it.
-    pub(super) fn in_private_home(&mut self, path: &str, need: Access) -> FileResult<Option<Permit>> {
-        let Some(view) = &self.native else { return Ok(None) };
-        let Some((user, rest)) = view.machine.user().and_then(|user| Some((user, inside(user, path)?))) else {
-            return Ok(None);
-        };
-        let is_granted_below_home =
-            |(place, _): &(crate::policy::Place, Access)| place.contains(path) && !place.contains(user);
-        if !rest.starts_with('.')
-            || self.call.grant().reach().iter().any(is_granted_below_home)
-            || self.is_machines(path)
-            || self.is_seen_in_home(user, rest)
-        {
-            return Ok(None);
-        }
-        let leads_down = !self.names_leading_down(path).is_empty();
-        let Some(home) = self.native.as_mut().and_then(|view| view.home.as_mut()) else { return Ok(None) };
-        home.was_written |= need == Access::Write;
-        let real = format!("{}/{rest}", home.get()?);
-        if leads_down {
-            let _ = disk::make_private_dir(real.as_ref());
-        }
-        Ok(Some(Permit::in_scratch(real)))
-    }
-
-    /// Under a grant of the whole home folder, only the hidden entries that it lacks are private.
-    fn is_seen_in_home(&self, user: &str, rest: &str) -> bool {
-        let entry = format!("{user}/{}", rest.split('/').next().unwrap_or_default());
-        Permit::granted(&self.call, user, Access::Read).is_ok() && std::fs::symlink_metadata(entry).is_ok()
-    }
-
-    /// The folder whose entries are listed along with the home folder's own.
-    pub(super) fn private_side_of_home(&self) -> FileResult<Option<Permit>> {
-        let home = self.native.as_ref().and_then(|view| view.home.as_ref());
-        Ok(home.map(PrivateHome::get).transpose()?.map(|folder| Permit::in_scratch(folder.into())))
-    }
-
     /// As `allows`. Programs ask this of much that they can do without, so only a no in a granted folder is recorded.
     pub fn allows_natively(&mut self, path: &GuestPath, wanted: u32) -> bool {
         let need = if wanted & rustix::fs::Access::WRITE_OK.bits() as u32 != 0 { Access::Write } else { Access::Read };
         let is_granted = Permit::granted(&self.call, &path.text, Access::Read).is_ok();
-        if path.text == "/tmp" || self.is_home(&path.text) {
+        let takes_commits = || {
+            reserved::is_repository(&path.text)
+                && Permit::granted(&self.call, &format!("{}/index", path.text), need).is_ok()
+        };
+        if path.text == "/tmp" || self.is_home(&path.text) || takes_commits() {
             return true;
         }
         (wanted == 0 || is_granted || matches!(self.look(&path.text, need), Ok(Ok(_)))) && self.allows(path, wanted)
     }
 }
 
-fn has_sealed_folder(path: &str) -> bool {
+pub(super) fn has_sealed_folder(path: &str) -> bool {
     let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
     matches!(reserved::of_path(folder, folder, false), Some((Reserved::Sealed, _)))
 }

@@ -157,6 +157,10 @@ impl OpenFile {
         }
     }
 
+    pub fn is_private(&self) -> bool {
+        self.on_disk().is_some_and(|disk| disk.permit.scratch)
+    }
+
     pub(super) fn call(&self) -> &Call {
         &self.call
     }

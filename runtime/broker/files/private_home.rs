@@ -24,13 +24,15 @@ pub(crate) struct PrivateHome {
     folder: PathBuf,
     made: OnceLock<String>,
     pub(super) was_written: bool,
+    /// The last path that a program looked for here, and that only the user's own home has.
+    pub(super) last_missed: Option<String>,
 }
 
 impl PrivateHome {
     /// Calls share one if they are of the same skill and have the same `key`.
     pub fn new(call: &Call, skill: &str, key: Digest) -> Self {
         let folder = of_skill(&call.caller().home, skill).join(&key.hex()[..32]);
-        Self { call: call.clone(), folder, made: OnceLock::new(), was_written: false }
+        Self { call: call.clone(), folder, made: OnceLock::new(), was_written: false, last_missed: None }
     }
 
     pub fn remove_all_of(home: &Home, skill: &crate::SkillName) {

@@ -88,6 +88,8 @@ impl Client {
         let sending = self.network.send(endpoint, &addresses, request);
         let sent = tokio::time::timeout(patience.unwrap_or(self.call.grant().limits().time.0), sending).await;
         let (mut response, connection) = sent.map_err(|_| HttpError::TimedOut)??;
+        // The words after the status can repeat a secret too.
+        response.extensions_mut().clear();
         secrets.scrub_headers(response.headers_mut()).map_err(|refusal| self.refuse(endpoint, refusal))?;
         Ok((response, connection))
     }

@@ -38,7 +38,11 @@ impl Finder<'_> {
     pub fn parts(&self, folder: &Path) -> Vec<PathBuf> {
         let mut parts = self.own_parts(folder);
         if folder.join("../pyvenv.cfg").exists() {
-            parts.extend(self.behind_link(&folder.join("python3")));
+            let base = self.behind_link(&folder.join("python3"));
+            let name = base.last().and_then(|program| program.file_name()?.to_str());
+            if name.is_some_and(|name| name.starts_with("python") || name.starts_with("pypy")) {
+                parts.extend(base);
+            }
         }
         if folder.join("rustup").exists() {
             let rustup =
@@ -85,6 +89,10 @@ impl Finder<'_> {
         }
         if folder.ends_with("node_modules/.bin") && !self.is_in_project(top) {
             return vec![top.into()];
+        }
+        if self.is_in_project(top) {
+            let is_environment = ["pyvenv.cfg", "conda-meta"].iter().any(|mark| top.join(mark).exists());
+            return if is_environment { parts(&["bin", "lib", "lib64", "pyvenv.cfg"]) } else { Vec::new() };
         }
         let is_system = top == Path::new("/usr") || top == Path::new("/usr/local");
         if is_system || !MARKS.iter().any(|mark| top.join(mark).exists()) {

@@ -33,8 +33,13 @@ impl Machine {
             (_, name) => LARGE_PARTS.contains(&name),
         };
         let is_real_folder = |top: &&String| Path::new(top).symlink_metadata().is_ok_and(|about| about.is_dir());
-        let large: Vec<_> =
-            self.shown.iter().filter(is_large).filter(is_real_folder).filter(|top| self.shows(top)).collect();
+        let large: Vec<_> = self
+            .shown
+            .iter()
+            .filter(is_large)
+            .filter(is_real_folder)
+            .filter(|top| self.shows(top) && !self.may_write(top))
+            .collect();
 
         let written = self.grant.reach().iter().filter(|(_, access)| *access == Access::Write).map(|(place, _)| place);
         let ruled = self.grant.closed().chain(written).map(|place| &place.real).chain(&self.withheld);

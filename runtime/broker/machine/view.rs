@@ -9,7 +9,7 @@ use crate::{
     Access, Grant,
     base::disk,
     broker::machine::{installations::Finder, system},
-    policy::inside,
+    policy::{Place, inside},
     terms::reserved::{self, Reserved},
 };
 
@@ -38,6 +38,15 @@ pub(crate) struct Machine {
 
 impl Machine {
     pub fn new(surroundings: &Surroundings, grant: &Grant) -> Self {
+        Self::with_folders(surroundings, grant, |_, _| true)
+    }
+
+    /// For a script that may do more than a model's code, which could have put a program of its own on `PATH`.
+    pub fn with_trusted_programs(surroundings: &Surroundings, grant: &Grant) -> Self {
+        Self::with_folders(surroundings, grant, Self::is_trusted)
+    }
+
+    fn with_folders(surroundings: &Surroundings, grant: &Grant, counts: fn(&Self, &str) -> bool) -> Self {
         let personal = texts(surroundings.user.iter().chain([&surroundings.project]).cloned());
         let has_entries =
             |folder: &&str| Path::new(folder).read_dir().is_ok_and(|mut entries| entries.next().is_some());
@@ -53,11 +62,29 @@ impl Machine {
         };
         let named = std::env::split_paths(&surroundings.search_path).filter(|folder| folder.is_absolute());
         for folder in named.chain(["/usr/bin", "/bin"].map(PathBuf::from)) {
-            if let Some(folder) = folder.canonicalize().ok().and_then(|folder| texts([folder]).pop()) {
+            if let Some(folder) = machine.resolve(&folder).filter(|folder| counts(&machine, folder)) {
                 machine.add_programs(folder);
             }
         }
         machine
+    }
+
+    /// Whoever wrote the project chose where its links lead.
+    fn resolve(&self, folder: &Path) -> Option<String> {
+        let real = folder.canonicalize().ok()?;
+        let is_projects = |link: &Place| self.finder().is_in_project(&link.real);
+        let is_redirected = real != folder && Place::with_links(folder).ok()?.1.iter().any(is_projects);
+        texts([real]).pop().filter(|_| !is_redirected)
+    }
+
+    /// Whether neither the project nor this call could have put a program there.
+    fn is_trusted(&self, folder: &str) -> bool {
+        system::is_standard_folder(folder) || !(self.finder().is_in_project(folder) || self.may_write(folder))
+    }
+
+    pub(super) fn may_write(&self, path: &str) -> bool {
+        self.grant.reach().iter().any(|(place, access)| *access == Access::Write && place.contains(path))
+            && self.grant.check_path(path, Access::Write).is_ok()
     }
 
     fn add_programs(&mut self, folder: String) {
@@ -125,17 +152,15 @@ impl Machine {
 
     /// The program that a cell would find by this name.
     pub fn find(&self, name: &str) -> Option<PathBuf> {
-        self.program_folders.iter().find_map(|folder| program_in(folder, name))
+        self.program_folders
+            .iter()
+            .filter_map(|folder| program_in(folder, name))
+            .find(|path| !self.grant.is_closed(&path.to_string_lossy()))
     }
 
-    /// As `find`, for the host itself to run, and so not from where a project or this call could have put it.
+    /// As `find`, for the host itself to run.
     pub fn find_for_host(&self, name: &str) -> Option<PathBuf> {
-        let is_trusted = |folder: &&String| {
-            !self.finder().is_in_project(folder) && self.grant.check_path(folder, Access::Write).is_err()
-        };
-        let is_systems = |folder: &&String| system::is_standard_folder(folder);
-        let mut folders = self.program_folders.iter().filter(|folder| is_systems(folder) || is_trusted(folder));
-        folders.find_map(|folder| program_in(folder, name))
+        self.program_folders.iter().filter(|folder| self.is_trusted(folder)).find_map(|folder| program_in(folder, name))
     }
 
     fn is_program(&self, path: &str) -> bool {

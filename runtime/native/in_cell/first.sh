@@ -10,5 +10,6 @@ for pause in 0.002 0.008 0.02 0.05 0.1 0.1 0.1 0.1; do
   kill -0 -1 || { echo "ended $code" >&3 && exit; }
   /bin/sleep $pause
 done
-echo left >&3
-exit $code
+# The host puts back the files that the others are writing, and then ends the cell.
+echo "left $code" >&3
+read -r _ <&3

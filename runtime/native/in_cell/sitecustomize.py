@@ -57,12 +57,17 @@ def may_import_from_working_directory(is_first_program: bool) -> bool:
 
 
 def add_skill() -> None:
-    is_first_program = os.environ.pop("SKILLCELL_FIRST", None) is not None
+    # For a call's first program it is set, to the name of its module if it is one.
+    first = os.environ.pop("SKILLCELL_FIRST", None)
     runs_a_file = getattr(sys, "argv", [""])[0] not in ("", "-", "-c", "-m")
     adds_working_directory = not runs_a_file and not getattr(sys.flags, "safe_path", False)
-    if adds_working_directory and not may_import_from_working_directory(is_first_program):
+    if adds_working_directory and not may_import_from_working_directory(first is not None):
         sys.meta_path.insert(0, SkillInPlaceOfWorkingDirectory())
     sys.path += [SKILL] if runs_a_file else [SKILL, f"{SKILL}/scripts"]
+    # The skill's rule is for its own module, and not for one of the machine's that has the same name.
+    own = f"{SKILL}/scripts/{(first or '').partition('.')[0]}"
+    if first and (os.path.isdir(own) or os.path.isfile(f"{own}.py")):
+        sys.path.insert(0, f"{SKILL}/scripts")
 
 
 def run_the_machines_own() -> None:

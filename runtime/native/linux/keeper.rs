@@ -34,6 +34,9 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
 /// A pause is this many times as long as the look before it, so that watching many processes takes little of a core.
 const PAUSE_PER_LOOK: u32 = 10;
 
+const LEFT_RUNNING: &str = "programs that it left running were stopped, and the files that they were writing put back: \
+                            a cell ends with its command, so `wait` for them or `kill` them";
+
 pub(super) struct Keeper {
     pub call: Call,
     pub fate: Arc<Fate>,
@@ -73,25 +76,26 @@ impl Keeper {
             }
         };
 
-        // With no other process left there is nothing to wait for, and taking the namespaces down is slow.
-        let told = heard.exit_code();
+        self.fate.check_memory();
+        let (alone, with_others) = (heard.exit_code("ended"), heard.exit_code("left"));
+        if with_others.is_some() {
+            self.call.suggest(LEFT_RUNNING.into());
+            self.fate.stop();
+        }
         if self.fate.is_stopped() {
             heard.kill(started.pid);
         }
-        let exit_code = told.or_else(|| start::reap(started.pid)).filter(|_| heard.has("ready"));
+        // With no other process left there is nothing to wait for, and taking the namespaces down is slow.
+        let reaped = if alone.is_none() { start::reap(started.pid) } else { None };
+        let exit_code = alone.or(with_others).or(reaped).filter(|_| heard.has("ready"));
         self.fate.check_memory();
-        if heard.has("left") && !self.fate.is_stopped() {
-            self.call.suggest(
-                "programs that it left running were stopped: a cell ends with its command, so `wait` for them".into(),
-            );
-        }
         if let Some(served) = &served {
-            served.end(!self.fate.is_stopped());
+            served.end(!self.fate.is_stopped(), exit_code == Some(0));
         }
         let Self { call, fate, _counted, .. } = self;
         drop(call);
         let _ = ended.send(fate.failure().map_or(Ok(exit_code), Err));
-        if told.is_some() {
+        if alone.is_some() {
             start::reap(started.pid);
         }
         served.map(Served::join);
@@ -117,7 +121,7 @@ impl Keeper {
         let (mut sockets, mut watch) = (Some(sockets), None);
         let mut memory = (Charge::new(self.call.meter(), Quantity::Memory), 0);
         let mut next_look = Instant::now() + SHORTEST_PAUSE;
-        while heard.exit_code().is_none() && heard.listen(&self.fate, next_look) {
+        while heard.exit_code("ended").or(heard.exit_code("left")).is_none() && heard.listen(&self.fate, next_look) {
             if heard.has("ready") {
                 self.ready.take().zip(sockets.take()).map(|(ready, sockets)| ready.send(sockets));
             }
@@ -179,19 +183,20 @@ impl Heard {
         self.text.lines().any(|line| line == word)
     }
 
-    fn exit_code(&self) -> Option<i32> {
-        self.text.split_once("\nended ")?.1.strip_suffix('\n')?.parse().ok()
+    /// The last line has it, after this word.
+    fn exit_code(&self, word: &str) -> Option<i32> {
+        self.text.strip_suffix('\n')?.lines().last()?.strip_prefix(word)?.trim().parse().ok()
     }
 
     fn first_ends_soon(&self) -> bool {
         self.first.as_ref().is_none_or(|(_, first)| becomes_readable(first, Duration::from_millis(100)))
     }
 
-    /// Through the first process if it can, so that bubblewrap is there to reap it.
+    /// Through the first process if it can, so that bubblewrap is there to reap it. Until then, both are in one group.
     fn kill(&self, bubblewrap: Pid) {
         match &self.first {
             Some((_, first)) => drop(rustix::process::pidfd_send_signal(first, Signal::KILL)),
-            None => drop(rustix::process::kill_process(bubblewrap, Signal::KILL)),
+            None => drop(rustix::process::kill_process_group(bubblewrap, Signal::KILL)),
         }
     }
 }

@@ -49,7 +49,7 @@ pub(crate) async fn pin(
             pinning.packages.pinned.extend(wheels.iter().map(installed::Wheel::pin));
             pinning.native_only = purity::fill_for_wasm(&installer, &packages, &wheels, &set)?;
             if wheels.iter().any(|wheel| !wheel.is_pure) {
-                embedded::put(&set.join(Packages::INTERPRETER), installer.python.as_bytes())?;
+                embedded::put(&set.join(Packages::INTERPRETER), installer.base_python()?.as_bytes())?;
             }
             installer.compile(&set.join(Packages::PYTHON), "/skillcell/packages");
         }
@@ -61,6 +61,12 @@ pub(crate) async fn pin(
         pinning.native_only.extend(packages.into_iter().map(|package| (package, "it is for Node".into())));
         if tree.has_install_scripts {
             pinning.unbuilt = in_workshop(&node, &["npm", "rebuild"]).await.err().map(|error| error.message);
+            if !node.join("node_modules").symlink_metadata().is_ok_and(|about| about.is_dir()) {
+                return Err(Error::failed(
+                    Cause::Packages,
+                    "an install script has put something else in place of node_modules",
+                ));
+            }
         }
     }
 

@@ -20,7 +20,7 @@ const OF_UV: [&str; 5] = ["UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_FI
 
 pub(super) struct Installer {
     /// The path of the machine's.
-    pub python: String,
+    python: String,
     uses_uv: bool,
     /// An empty folder. Elsewhere, `pip` could be taken for a local module.
     work: PathBuf,
@@ -80,6 +80,11 @@ impl Installer {
                 .hint("install uv, or pip (python3-pip on Debian and Ubuntu)"));
         }
         Ok(Self { python: python.into(), uses_uv, work: work.into() })
+    }
+
+    /// Not a virtual environment's, which may lie in a project and change with it.
+    pub fn base_python(&self) -> Result<String> {
+        Ok(ask_python("import os; print(os.path.realpath(sys._base_executable))")?.trim_end().into())
     }
 
     /// In place of what the folder holds.

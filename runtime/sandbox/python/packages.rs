@@ -42,7 +42,11 @@ impl Packages {
         Ok(PackageFolders {
             python: self.part(Self::PYTHON)?,
             built_in_python: if_there(Installation::within(&self.store).packages()),
-            node_modules: self.part(Self::NODE)?.and_then(|top| if_there(top.join("node_modules"))),
+            // An install script could have put a link there, and what that leads to would be mounted.
+            node_modules: self.part(Self::NODE)?.and_then(|top| {
+                Some(top.join("node_modules"))
+                    .filter(|folder| folder.is_dir() && !folder.is_symlink() && !top.is_symlink())
+            }),
             interpreter,
         })
     }

@@ -6,7 +6,7 @@ use fuser::{FileType, FopenFlags, Generation, INodeNo, ReplyDirectoryPlus};
 use rustix::io::Errno;
 
 use crate::{
-    broker::files::{CHUNK, FileError, FileResult, Found, Listed, Opening, SharedFile},
+    broker::files::{CHUNK, FileError, FileResult, Found, Listed, Opening, SharedFile, Whose},
     native::linux::fuse::tree::{Entry, Tree, file_type},
     policy::GuestPath,
     tools::{Charge, Quantity},
@@ -58,7 +58,7 @@ impl Tree {
         };
         let is_cached = !file.writable && self.fill_cache(number, &file)?;
         let (handle, mut flags) = self.hold(number, file)?;
-        flags.set(FopenFlags::FOPEN_KEEP_CACHE, is_cached || self.nodes.get(number)?.is_fixed);
+        flags.set(FopenFlags::FOPEN_KEEP_CACHE, is_cached || self.nodes.get(number)?.whose == Whose::Fixed);
         Ok((handle, flags))
     }
 
@@ -66,7 +66,11 @@ impl Tree {
     fn fill_cache(&mut self, number: u64, file: &SharedFile) -> FileResult<bool> {
         let node = self.nodes.get(number)?;
         // While it is open elsewhere, one of its pages may be locked until this very thread answers.
-        if node.is_fixed || node.is_suspect || !node.handles.is_empty() || !(1..SHORT_FILE).contains(&node.told.0) {
+        if node.whose == Whose::Fixed
+            || node.is_suspect
+            || !node.handles.is_empty()
+            || !(1..SHORT_FILE).contains(&node.told.0)
+        {
             return Ok(false);
         }
         let (size, content) = (node.told.0, file.read(SHORT_FILE, 0)?);
@@ -103,7 +107,8 @@ impl Tree {
         let (path, name) = self.path_in(folder, name)?;
         let how = Opening { create: true, mode: Some(mode), ..opening(flags) };
         let file = SharedFile::new(self.files.open(&path, how)?.ok_or(Errno::ISDIR)?);
-        let entry = self.entry(folder, name, &file.stat()?, false)?;
+        let entry =
+            self.entry(folder, name, &file.stat()?, if file.is_private() { Whose::Private } else { Whose::Users })?;
         let opened = self.hold(entry.attributes.ino.0, file)?;
         Ok((entry, opened))
     }
@@ -223,7 +228,7 @@ impl Tree {
             return Ok(None);
         };
         match self.files.find_in_reach(&path.text) {
-            Ok(Ok(Found::Is { stat, is_fixed })) => self.entry(folder, name, &stat, is_fixed).map(Some),
+            Ok(Ok(Found::Is { stat, whose })) => self.entry(folder, name, &stat, whose).map(Some),
             Err(FileError::Fatal(error)) => Err(error.into()),
             _ => Ok(None),
         }

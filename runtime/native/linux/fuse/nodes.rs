@@ -5,14 +5,14 @@ use std::collections::HashMap;
 use rustix::{fs::Timespec, io::Errno};
 
 use crate::{
-    broker::files::{FileKind, FileResult, Stat},
+    broker::files::{FileKind, FileResult, Stat, Whose},
     policy::GuestPath,
     tools::Charge,
 };
 
 pub(super) const ROOT: u64 = 1;
-/// What the host holds for one, beside its name.
-const BYTES_PER_NODE: usize = 256;
+/// About what the host holds for one.
+const BYTES_PER_NODE: u64 = 512;
 
 pub(super) struct Nodes {
     by_number: HashMap<u64, Node>,
@@ -21,15 +21,15 @@ pub(super) struct Nodes {
 }
 
 pub(super) struct Node {
-    /// Its folder's number and its name there. None once it has been removed or replaced.
-    place: Option<(u64, Box<str>)>,
+    /// Each is a folder's number and a name there. It has none once it has been removed or replaced.
+    places: Vec<(u64, Box<str>)>,
     children: HashMap<Box<str>, u64>,
     inode: u64,
     kind: FileKind,
     /// How often the kernel has been told of it and has not forgotten.
     mentions: u64,
     pub is_passage: bool,
-    pub is_fixed: bool,
+    pub whose: Whose,
     pub handles: Vec<u64>,
     /// The size and the time that the kernel was last told.
     pub told: (u64, Timespec),
@@ -38,19 +38,23 @@ pub(super) struct Node {
 }
 
 impl Node {
-    fn new(place: Option<(u64, Box<str>)>, stat: &Stat) -> Self {
+    fn new(stat: &Stat) -> Self {
         Self {
-            place,
+            places: Vec::new(),
             children: HashMap::new(),
             inode: stat.inode,
             kind: stat.kind,
-            mentions: 1,
+            mentions: 0,
             is_passage: false,
-            is_fixed: false,
+            whose: Whose::Users,
             handles: Vec::new(),
             told: (stat.size, stat.modified),
             is_suspect: false,
         }
+    }
+
+    pub fn is_removed_folder(&self) -> bool {
+        self.kind == FileKind::Folder && self.places.is_empty()
     }
 
     /// Whether this is still the file that has its name.
@@ -61,7 +65,7 @@ impl Node {
 
 impl Nodes {
     pub fn new(memory: Charge) -> Self {
-        Self { by_number: [(ROOT, Node::new(None, &Stat::of_folder("/")))].into(), memory, most_at_once: 1 }
+        Self { by_number: [(ROOT, Node::new(&Stat::of_folder("/")))].into(), memory, most_at_once: 1 }
     }
 
     pub fn get(&mut self, number: u64) -> FileResult<&mut Node> {
@@ -75,8 +79,7 @@ impl Nodes {
     pub fn path(&self, mut number: u64) -> FileResult<GuestPath> {
         let mut names = Vec::with_capacity(16);
         while number != ROOT {
-            let (folder, name) =
-                self.by_number.get(&number).and_then(|node| node.place.as_ref()).ok_or(Errno::NOENT)?;
+            let (folder, name) = self.by_number.get(&number).and_then(|node| node.places.last()).ok_or(Errno::NOENT)?;
             // A rename from outside can leave a folder below itself.
             if names.len() == GuestPath::MAX_DEPTH {
                 return Err(Errno::NAMETOOLONG.into());
@@ -92,24 +95,36 @@ impl Nodes {
     /// The kernel is about to be told of it.
     ///
     /// A program sees the number as the inode's. Git compares its low half with the index, so that is the real one.
-    pub fn mention(&mut self, folder: u64, name: &str, stat: &Stat) -> FileResult<u64> {
-        if let Some(number) = self.child(folder, name)
-            && let Some(known) = self.by_number.get_mut(&number).filter(|known| known.is(stat))
-        {
-            known.mentions += 1;
-            return Ok(number);
-        }
-        self.detach(folder, name);
+    pub fn mention(&mut self, folder: u64, name: &str, stat: &Stat, whose: Whose) -> FileResult<u64> {
+        let known =
+            self.child(folder, name).filter(|number| self.by_number.get(number).is_some_and(|node| node.is(stat)));
+        let number = match known {
+            Some(number) => number,
+            None => {
+                self.detach(folder, name);
+                let number = self.number_for(stat, whose)?;
+                self.attach(number, folder, name)?;
+                number
+            }
+        };
+        self.get(number)?.mentions += 1;
+        Ok(number)
+    }
+
+    /// The names of a private file are one node. A granted file's may be under different rules, so each has its own.
+    fn number_for(&mut self, stat: &Stat, whose: Whose) -> FileResult<u64> {
+        let is_hard_link = whose == Whose::Private && stat.kind == FileKind::File && stat.links > 1;
+        let is_other_name =
+            |node: &Node| is_hard_link && node.whose == whose && node.is(stat) && !node.places.is_empty();
         let mut number = stat.inode;
-        while number <= ROOT || self.by_number.contains_key(&number) {
+        while number <= ROOT || self.by_number.get(&number).is_some_and(|node| !is_other_name(node)) {
             number = number.wrapping_add(1 << 32);
         }
         if self.by_number.len() == self.most_at_once {
-            self.memory.grow((BYTES_PER_NODE + 2 * name.len()) as u64)?;
+            self.memory.grow(BYTES_PER_NODE)?;
             self.most_at_once += 1;
         }
-        self.get(folder)?.children.insert(name.into(), number);
-        self.by_number.insert(number, Node::new(Some((folder, name.into())), stat));
+        self.by_number.entry(number).or_insert_with(|| Node::new(stat));
         Ok(number)
     }
 
@@ -120,29 +135,31 @@ impl Nodes {
             return;
         }
         let Some(node) = self.by_number.remove(&number) else { return };
-        if let Some((folder, name)) = node.place {
+        for (folder, name) in node.places {
             self.detach(folder, &name);
         }
         // Its number may come to stand for another folder.
         for child in node.children.values() {
-            self.by_number.entry(*child).and_modify(|child| child.place = None);
+            self.by_number.entry(*child).and_modify(|child| child.places.retain(|(folder, _)| *folder != number));
         }
+    }
+
+    fn attach(&mut self, number: u64, folder: u64, name: &str) -> FileResult<()> {
+        self.get(folder)?.children.insert(name.into(), number);
+        self.get(number)?.places.push((folder, name.into()));
+        Ok(())
     }
 
     /// The name no longer leads to the node that had it, which is given.
     pub fn detach(&mut self, folder: u64, name: &str) -> Option<u64> {
         let number = self.by_number.get_mut(&folder)?.children.remove(name)?;
-        self.by_number.get_mut(&number)?.place = None;
+        self.by_number.get_mut(&number)?.places.retain(|place| (place.0, &*place.1) != (folder, name));
         Some(number)
     }
 
     pub fn rename(&mut self, from: (u64, &str), (folder, name): (u64, &str)) -> FileResult<()> {
         let moved = self.detach(from.0, from.1);
         self.detach(folder, name);
-        if let Some(number) = moved {
-            self.get(folder)?.children.insert(name.into(), number);
-            self.get(number)?.place = Some((folder, name.into()));
-        }
-        Ok(())
+        moved.map_or(Ok(()), |number| self.attach(number, folder, name))
     }
 }

@@ -48,9 +48,13 @@ impl Served {
     }
 
     /// Close its files and delete its private ones. `by_itself` is whether those that it left open are as it meant them.
-    pub fn end(&self, by_itself: bool) {
-        if let Some(tree) = self.server.tree.lock().take().filter(|_| by_itself) {
+    pub fn end(&self, by_itself: bool, succeeded: bool) {
+        let Some(tree) = self.server.tree.lock().take() else { return };
+        if by_itself {
             tree.files.finish();
+        }
+        if !succeeded {
+            tree.files.suggest_what_home_lacked();
         }
     }
 

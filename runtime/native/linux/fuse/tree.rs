@@ -11,8 +11,12 @@ use rustix::{fs::Timespec, io::Errno};
 
 use crate::{
     Call,
-    broker::files::{FileKind, FileResult, Files, Found, NewTime, Opening, Stat},
-    native::linux::fuse::{handles::Handle, locks::Locks, nodes::Nodes},
+    broker::files::{FileKind, FileResult, Files, Found, NewTime, Opening, Stat, Whose},
+    native::linux::fuse::{
+        handles::Handle,
+        locks::Locks,
+        nodes::{Nodes, ROOT},
+    },
     policy::GuestPath,
     tools::{Charge, Quantity},
 };
@@ -63,15 +67,15 @@ impl Tree {
     pub fn look_up(&mut self, folder: u64, name: &OsStr) -> FileResult<Entry> {
         let (path, name) = self.path_in(folder, name)?;
         match self.files.find(&path.text)? {
-            Found::Is { stat, is_fixed } => {
+            Found::Is { stat, whose } => {
                 if stat.kind == FileKind::Special {
                     self.files.note_special(&path.text);
                 }
-                self.entry(folder, name, &stat, is_fixed)
+                self.entry(folder, name, &stat, whose)
             }
             // With attributes that are out of date at once, the kernel has to ask before it shows any.
             Found::Passage => {
-                let entry = self.entry(folder, name, &Stat::of_folder(&path.text), false)?;
+                let entry = self.entry(folder, name, &Stat::of_folder(&path.text), Whose::Users)?;
                 self.nodes.get(entry.attributes.ino.0)?.is_passage = true;
                 Ok(Entry { attributes_last: Duration::ZERO, ..entry })
             }
@@ -84,10 +88,10 @@ impl Tree {
         }
     }
 
-    pub fn entry(&mut self, folder: u64, name: &str, stat: &Stat, is_fixed: bool) -> FileResult<Entry> {
-        let number = self.nodes.mention(folder, name, stat)?;
+    pub fn entry(&mut self, folder: u64, name: &str, stat: &Stat, whose: Whose) -> FileResult<Entry> {
+        let number = self.nodes.mention(folder, name, stat, whose)?;
         let node = self.nodes.get(number)?;
-        (node.is_fixed, node.is_passage) = (is_fixed, false);
+        (node.whose, node.is_passage) = (whose, false);
         self.tell(number, *stat)
     }
 
@@ -98,13 +102,16 @@ impl Tree {
             stat.modified.tv_nsec ^= 1;
         }
         node.told = (stat.size, stat.modified);
-        let lasts = if node.is_fixed { FOR_GOOD } else { BRIEFLY };
+        let lasts = if node.whose == Whose::Fixed { FOR_GOOD } else { BRIEFLY };
         Ok(Entry { attributes: self.attributes(number, &stat), name_lasts: lasts, attributes_last: lasts })
     }
 
     pub fn describe(&mut self, number: u64) -> FileResult<Entry> {
         if let Some(file) = self.any_open_file(number) {
             return self.tell(number, file.stat()?);
+        }
+        if self.nodes.get(number)?.is_removed_folder() && number != ROOT {
+            return self.tell(number, Stat { links: 0, ..Stat::of_folder("") });
         }
         let path = self.path_in_reach(number)?;
         match self.files.find(&path.text)? {
@@ -154,8 +161,14 @@ impl Tree {
     ) -> FileResult<Entry> {
         let (path, name) = self.path_in(folder, name)?;
         make(&mut self.files, &path)?;
-        let stat = self.files.stat(&path, false)?;
-        self.entry(folder, name, &stat, false)
+        self.entry_of_new(folder, name, &path)
+    }
+
+    fn entry_of_new(&mut self, folder: u64, name: &str, path: &GuestPath) -> FileResult<Entry> {
+        match self.files.find(&path.text)? {
+            Found::Is { stat, whose } => self.entry(folder, name, &stat, whose),
+            _ => Err(Errno::STALE.into()),
+        }
     }
 
     pub fn remove(&mut self, folder: u64, name: &OsStr, kind: FileKind) -> FileResult<()> {
