@@ -14,8 +14,16 @@ use crate::{
     policy::GuestPath,
 };
 
-const READ: Opening =
-    Opening { read: true, write: false, create: false, exclusive: false, truncate: false, folder: false, mode: None };
+const READ: Opening = Opening {
+    read: true,
+    write: false,
+    create: false,
+    exclusive: false,
+    truncate: false,
+    folder: false,
+    mode: None,
+    to_run: false,
+};
 const REWRITE: Opening = Opening { write: true, create: true, truncate: true, ..READ };
 
 /// A program that may read `in` and write `out`. Each of those holds a `file`, and so does the folder above.

@@ -3,7 +3,7 @@
 use rustix::io::Errno;
 
 use crate::{
-    Call,
+    Call, HintStyle,
     broker::files::{FileKind, FileResult, Files, Opening},
     policy::GuestPath,
     terms::programs,
@@ -59,7 +59,7 @@ pub(crate) fn note_missing(call: &Call, program: &str) {
 }
 
 /// The end of a sentence about what only a native cell has.
-pub(crate) fn about_native(call: &Call) -> String {
-    let advice = call.grant().check_native().err().map(|refusal| refusal.advice(call.caller().hints).0);
+fn about_native(call: &Call) -> String {
+    let advice = call.grant().check_native().err().map(|refusal| refusal.advice(HintStyle::Rule).0);
     advice.map(|advice| format!("; the machine's own programs need `native`: {advice}")).unwrap_or_default()
 }

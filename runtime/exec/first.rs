@@ -40,7 +40,6 @@ struct InWasm {
 
 /// Where a program is to run, and for whom.
 pub(super) struct Setting<'a> {
-    pub caller: &'a Call,
     pub grant: &'a Grant,
     pub cwd: &'a Path,
     pub user: Option<&'a Path>,
@@ -57,7 +56,7 @@ impl First {
         let may_be_native = setting.grant.check_native().is_ok();
         let is_skills_own = may_be_native && engines.is_skills_own(&program, setting.cwd);
         let runnable = engines.first(program, std::mem::take(&mut launch.args), setting.cwd)?;
-        engines.check_is_built_in(&runnable, setting.grant, setting.caller.caller().hints)?;
+        engines.check_is_built_in(&runnable, setting.grant)?;
         let native = if may_be_native { engines.natively(&runnable, setting.grant)? } else { None };
         let cell = match native {
             Some((program, words)) => {

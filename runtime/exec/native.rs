@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    Cause, Error, Grant, Remedy, Result,
+    Cause, Error, Grant, HintStyle, Remedy, Result,
     base::text,
     broker::machine::Machine,
     exec::{
@@ -50,11 +50,11 @@ impl Engines {
     }
 
     /// For a program that only the machine has, in a call that may not use it.
-    pub(super) fn check_is_built_in(&self, runnable: &Runnable, grant: &Grant, hints: crate::HintStyle) -> Result<()> {
+    pub(super) fn check_is_built_in(&self, runnable: &Runnable, grant: &Grant) -> Result<()> {
         let (Kind::Machine(program), Err(refusal)) = (&runnable.kind, grant.check_native()) else { return Ok(()) };
         let name = text::plain_name(program.rsplit('/').next().unwrap_or_default());
         let ((advice, remedy), reveal) =
-            (refusal.advice(hints), Remedy::Reveal { skill: self.skill.name().to_string() });
+            (refusal.advice(HintStyle::Rule), Remedy::Reveal { skill: self.skill.name().to_string() });
         let error =
             Error::invalid(Cause::NotRunnable, format!("it cannot run without `native`: the sandbox has no `{name}`"));
         let hint = format!("{advice}; on a machine with no native cell, {reveal} leaves it to the agent's own shell");

@@ -76,7 +76,7 @@ impl Runner<'_> {
         let admit = async {
             gate::permit(&self.caller, ToolDefinition::default().facts(&name, false))?;
             gate::check_size(input_size, self.grant.limits().input)?;
-            let setting = Setting { caller: &self.caller, grant: &self.grant, cwd: self.cwd, user: self.user };
+            let setting = Setting { grant: &self.grant, cwd: self.cwd, user: self.user };
             First::load(engines, program, launch, setting).await
         };
         let mut exit_code = None;

@@ -54,9 +54,17 @@ fn allow() -> impl Strategy<Value = Allow> {
         calls: calls.map(u64::from),
         ..LimitSettings::default()
     });
-    (some(PATHS), some(PATHS), some(HOSTS), some(&["C", "D"]), secrets, some(GLOBS), limits).prop_map(
-        |(read, write, net, env, secrets, tools, limits)| Allow { read, write, net, env, secrets, tools, limits },
-    )
+    let keys = (some(PATHS), some(PATHS), some(HOSTS), some(&["C", "D"]), secrets, some(GLOBS), any::<bool>(), limits);
+    keys.prop_map(|(read, write, net, env, secrets, tools, native, limits)| Allow {
+        read,
+        write,
+        net,
+        env,
+        secrets,
+        tools,
+        native,
+        limits,
+    })
 }
 
 /// One party: a skill with or without a request under its own policy, or a session's ceiling.
@@ -79,7 +87,10 @@ fn grant_of((allow, request, is_session): &(Allow, Option<Allow>, bool)) -> Gran
     let manifest = request.as_ref().map(|asks| {
         let files = asks.paths().map(|(_, access)| access).max().unwrap_or_default();
         let secrets: Vec<_> = asks.secrets.iter().map(|(name, _)| name).collect();
-        serde_json::json!({"permissions": {"files": files, "net": asks.net, "env": asks.env, "secrets": secrets, "tools": asks.tools}, "limits": asks.limits})
+        let permissions = serde_json::json!({
+            "files": files, "net": asks.net, "env": asks.env, "secrets": secrets, "tools": asks.tools, "native": asks.native,
+        });
+        serde_json::json!({"permissions": permissions, "limits": asks.limits})
     });
     authority.grant(&skill(&manifest.map(|manifest| manifest.to_string()).unwrap_or_default())).unwrap()
 }
@@ -112,6 +123,7 @@ fn answers(grant: &Grant) -> Vec<bool> {
             .map(|name| grant.check_tool(ToolDefinition::default().facts(&name.replace('*', "x"), false)).is_ok()),
     );
     all.extend(["C", "D"].map(|name| grant.summary().env.iter().any(|own| **own == *name)));
+    all.push(grant.check_native().is_ok());
     all
 }
 

@@ -90,7 +90,7 @@ def test_a_script_gets_the_machines_interpreter(cell: Cell, file: str, source: s
 
 def test_each_refusal_of_native_names_what_would_give_it(cell: Cell) -> None:
     skill = demo(cell, {"scripts/a.js": "console.log('ran')"})
-    assert "`--native`" in cell.run("exec", skill, "scripts/a.js", code=125).stderr
+    assert "--native`" in cell.run("exec", skill, "scripts/a.js", code=125).stderr
     with wire(cell, "--skills", skill) as server:
         assert "`skillcell allow demo --native`" in text(server.call("exec", skill="demo", file="scripts/a.js"))
         assert "--native --commands" in text(server.call("exec", skill="demo", command="node -v"))

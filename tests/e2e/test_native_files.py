@@ -35,7 +35,8 @@ rmdir out 2>&1 || mkdir out 2>&1 || true
 
 def repository(cell: Cell) -> None:
     cell.write(
-        cell.user / ".gitconfig", '[user]\nname = Ada "A" Byron\nemail = ada@example.com\n[http]\nextraHeader = token'
+        cell.user / ".gitconfig",
+        '[user]\nname = "Ada \\"A\\" Byron"\nemail = ada@example.com\n[http]\nextraHeader = token',
     )
     cell.write(cell.user / ".config/git/ignore", "*.junk\nskills\n")
     cell.write("notes.txt", "one\n")

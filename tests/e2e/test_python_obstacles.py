@@ -80,7 +80,7 @@ def test_the_compilers_warnings_are_shown(python_cell: Cell) -> None:
 def test_other_languages_are_never_run(python_cell: Cell) -> None:
     skill = demo(python_cell, {"scripts/tool.js": "require('fs').writeFileSync('ran', '')"})
     ran = python_cell.run("exec", skill, "scripts/tool.js", "--write", ".", code=125)
-    assert "a cell has no JavaScript" in ran.stderr and "--reveal" in ran.stderr
+    assert "the sandbox has no `node`" in ran.stderr and "--reveal" in ran.stderr
     assert not (python_cell.project / "ran").exists()
 
 

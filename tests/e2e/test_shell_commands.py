@@ -72,7 +72,6 @@ def test_another_program_is_not_found_and_the_hint_names_native(python_cell: Cel
     assert ran.stdout == "127\n"
     assert "git: command not found" in ran.stderr and "skillcell allow demo --native" in ran.stderr
     assert "`git`" in line(python_cell, "git status 2>/dev/null || true").stderr
-    assert "has no cell for the machine's" in python_cell.run("allow", "skills/demo", "--native", code=2).stderr
 
 
 def test_command_v_tells_the_truth(python_cell: Cell) -> None:

@@ -15,6 +15,8 @@ use std::{
     process::{Command, Stdio},
 };
 
+use base64::{Engine, prelude::BASE64_STANDARD};
+use percent_encoding::percent_decode_str;
 use rustix::fs::{AtFlags, CWD, Mode, OFlags, Timespec, Timestamps};
 use serde_json::{Value, json};
 
@@ -91,16 +93,20 @@ fn request(step: Step<'_>) -> io::Result<Value> {
     let mut headers = step.value(2).as_object().cloned().unwrap_or_default();
     headers.entry("host").or_insert(host.into());
     // As other runtimes ask of a client.
-    let proxy = std::env::var("http_proxy")
-        .ok()
-        .and_then(|proxy| Some(proxy.rsplit(['/', '@']).find(|part| !part.is_empty())?.to_owned()));
+    let setting = std::env::var("http_proxy").ok();
+    let proxy = setting.as_deref().map(|proxy| proxy.trim_start_matches("http://").trim_end_matches('/'));
+    if let Some((login, _)) = proxy.and_then(|proxy| proxy.rsplit_once('@')) {
+        let login = BASE64_STANDARD.encode(percent_decode_str(login).collect::<Vec<_>>());
+        headers.insert("proxy-authorization".into(), format!("Basic {login}").into());
+    }
+    let proxy = proxy.and_then(|proxy| proxy.rsplit('@').next());
     let target = if proxy.is_some() { url.clone() } else { format!("/{path}") };
     let mut message = format!("{} {target} HTTP/1.1\r\n", if body.is_empty() { "GET" } else { "POST" });
     for (name, value) in &headers {
         message += &format!("{name}: {}\r\n", fill(value.as_str().unwrap_or_default()));
     }
     message += &format!("content-length: {}\r\nconnection: close\r\n\r\n{body}", body.len());
-    let (mut connection, mut answer) = (TcpStream::connect(proxy.as_deref().unwrap_or(host))?, String::new());
+    let (mut connection, mut answer) = (TcpStream::connect(proxy.unwrap_or(host))?, String::new());
     connection.write_all(message.as_bytes())?;
     connection.read_to_string(&mut answer)?;
     if answer.starts_with("HTTP/1.1 200") {

@@ -76,7 +76,7 @@ pub(super) fn failure(said: &str) -> crate::Error {
     let hint = match () {
         () if said.contains("Unknown option") => "install bubblewrap 0.8 or later",
         () if said.contains("mount proc") => {
-            "a container needs its /proc unmasked, as with `--security-opt systempaths=unconfined`"
+            "a container needs its /proc unmasked, as by Docker's option systempaths=unconfined"
         }
         () => "see whether `bwrap --unshare-all --ro-bind / / true` works",
     };

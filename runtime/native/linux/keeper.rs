@@ -98,7 +98,9 @@ impl Keeper {
         if alone.is_some() {
             start::reap(started.pid);
         }
-        served.map(Served::join);
+        if let Some(served) = served {
+            served.join();
+        }
         drop(fate);
     }
 

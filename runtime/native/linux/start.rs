@@ -176,7 +176,7 @@ fn explain(step: Step, errno: Errno) -> Error {
             .hint("pass long text on standard input or in a file"),
         (Step::Execute, _) => cannot_be_made(&format!("bubblewrap does not start: {cause}")).hint("install it again"),
         (Step::OpenFuse, _) => cannot_be_made(&format!("/dev/fuse does not open: {cause}"))
-            .hint("install fuse3, which lets users open it; a container needs `--device /dev/fuse`"),
+            .hint("install fuse3, which lets users open it; a container has to be given that device"),
         (Step::Namespaces | Step::Mount, _) if is_restricted() => cannot_be_made("AppArmor restricts user namespaces")
             .hint("give the skillcell program a profile with the rule `userns,`, as docs/native.md shows"),
         (Step::Namespaces | Step::Mount, _) => cannot_be_made(&format!("it may not have its own namespaces and mounts: {cause}"))
