@@ -100,12 +100,14 @@ impl Allow {
             output::note("note", &advice);
         }
         host.waiting(&name).inspect(|waiting| output::note("warning", &waiting.with_hint()));
+        let (rules, pinned) = (host.rules(&skill), host.pinned_packages(&skill)?);
+        let (commands, reveal) = (rules.iter().any(|rule| rule.commands), rules.iter().any(|rule| rule.reveal));
         output::either(common.json, &rule, || {
             let mut given = granted.given();
-            given.extend(rule.commands.then(|| "do all that its rules allow with code that a model writes".into()));
-            let asked: Vec<_> = rule.packages.asked.iter().map(ToString::to_string).collect();
+            given.extend(commands.then(|| "do all that its rules allow with code that a model writes".into()));
+            let asked: Vec<_> = pinned.asked.iter().map(ToString::to_string).collect();
             given.extend((!asked.is_empty()).then(|| format!("use the packages {}", asked.join(", "))));
-            given.extend(rule.reveal.then(|| "be run by the agent's own shell, outside the sandbox".into()));
+            given.extend(reveal.then(|| "be run by the agent's own shell, outside the sandbox".into()));
             let given = output::indented(&given);
             format!(
                 "Wrote a rule for `{name}`, bound to its {}. It may now:\n{given}",

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::{
     Cause, Error, ExecProgram, Result,
-    base::disk,
+    base::{disk, text},
     exec::{
         Engines, one_call,
         runnable::{Kind, Runnable},
@@ -26,6 +26,20 @@ impl Engines {
                 args: ["-c", "--", &line, "bash"].into_iter().map(String::from).chain(args).collect(),
             }),
         })
+    }
+
+    /// Instructions name a script by its path in the bundle, as in `python scripts/x.py`. If a line is one such call, and
+    /// the working directory has nothing of that name, this is the line with the path in the cell.
+    pub fn with_script_in_bundle(&self, line: &str, cwd: &Path) -> Option<String> {
+        let mut words = one_call::words(line).filter(|_| self.own_call(line, cwd).is_none())?;
+        let is_program_name = |place: usize| place == 0 && !words[0].contains('/');
+        let is_script = |place: &usize| {
+            !is_program_name(*place) && self.skill.file(words[*place].trim_start_matches("./")).is_some()
+        };
+        let place = (0..words.len()).find(is_script).filter(|place| !cwd.join(&words[*place]).exists())?;
+        words[place] = format!("/skill/{}", words[place].trim_start_matches("./"));
+        let line = words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ");
+        self.own_call(&line, cwd).map(|_| line)
     }
 
     /// Whether the program is the bundle's, and not something that the caller wrote or chose from Python's library.

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use crate::{
-    Exec, ExecProgram, Grant, Package, Registry, Snapshot,
-    inspect::packages::{package_of_module, pin_hint},
+    Denial, Exec, ExecProgram, Grant, Package, Permission, Registry, Remedy, Snapshot,
+    base::text,
+    inspect::packages::{package_of_module, packages_installed_by, pin_hint},
 };
 
 const MAX_PATHS: usize = 3;
@@ -22,7 +23,7 @@ pub(super) fn rule_withheld(skill: &Snapshot, own: &Grant, used: &Grant) -> Opti
         format!(
             "a model's code gets none of the variables, secrets and limits in the skill's rule; the operator can \
              change that with {}",
-            crate::Remedy::AllowCommands { skill: skill.name().to_string() }
+            Remedy::AllowCommands { skill: skill.name().to_string() }
         )
     })
 }
@@ -33,9 +34,32 @@ pub(super) fn missing_package(skill: &Snapshot, errors: &str) -> Option<String> 
     let of_python = || package_of_module(quoted_after("No module named '").filter(|module| !module.contains('.'))?);
     let of_node = || {
         let name = quoted_after("Cannot find module '").or(quoted_after("Cannot find package '"))?;
-        Package::in_registry(Registry::Npm, name).ok()
+        let parts_of_name = if name.starts_with('@') { 2 } else { 1 };
+        Package::in_registry(Registry::Npm, &name.split('/').take(parts_of_name).collect::<Vec<_>>().join("/")).ok()
     };
     of_python().or_else(of_node).map(|package| format!("an import failed; {}", pin_hint(skill, &package)))
+}
+
+/// A line that installs packages fails for want of the network, but a pinned package is the narrower grant.
+pub(super) fn packages_to_pin(skill: &Snapshot, exec: &Exec, pinned: &[Package]) -> Option<String> {
+    let ExecProgram::Command(line) = &exec.program else { return None };
+    let is_new = |package: &Package| !pinned.iter().any(|known| known.is_same_package(package));
+    let package = packages_installed_by(line).find(is_new)?;
+    let remedy = Remedy::PinPackages { skill: skill.name().to_string(), package: Some(package.to_string()) };
+    Some(format!("a package needs no network if the operator adds it, as with {remedy}"))
+}
+
+/// A refusal names the one path, which may be a program's temporary file. Its caller can often do without a new grant.
+pub(super) fn where_to_write(denials: &[Denial], grant: &Grant) -> Option<String> {
+    let is_ungranted = |denial: &Denial| match &denial.remedy {
+        Some(Remedy::Allow { permission: Permission::Write, value, .. }) => {
+            !grant.summary().write.iter().any(|place| Path::new(value).starts_with(place))
+        }
+        _ => false,
+    };
+    denials.iter().find(|denial| is_ungranted(denial))?;
+    let folder = grant.summary().write.iter().find(|place| Path::new(place).is_dir() && !place.ends_with("/.git"))?;
+    Some(format!("it may write in {}: name a path there, or make that its cwd", text::one_line(folder)))
 }
 
 pub(super) fn about_request(skill: &Snapshot, exec: &Exec, cwd: &Path) -> Vec<String> {
@@ -66,9 +90,8 @@ fn is_in_bundle(skill: &Snapshot, path: &str) -> bool {
 
 fn only_in_bundle(skill: &Snapshot, word: &str, cwd: &Path) -> Option<String> {
     let path = word.trim_start_matches("./").trim_end_matches('/');
-    (is_in_bundle(skill, path) && !cwd.starts_with("/skill") && !cwd.join(path).exists()).then(|| {
-        format!("`{path}` is in the skill, not the working directory: pass /skill/{path}, or run with cwd /skill")
-    })
+    (is_in_bundle(skill, path) && !cwd.starts_with("/skill") && !cwd.join(path).exists())
+        .then(|| format!("`{path}` is in the skill, not the working directory: pass /skill/{path}"))
 }
 
 /// Instructions often name the place where some agent keeps the skill, such as `~/.claude/skills/NAME/scripts/x.py`.

@@ -37,6 +37,7 @@ impl Runner<'_> {
     pub async fn run(self, engines: Engines, exec: Exec) -> ExecOutcome {
         let mut hints = hints::about_request(&engines.skill, &exec, self.cwd);
         hints.extend(hints::rule_withheld(&engines.skill, &self.skills_grant, &self.grant));
+        hints.extend(hints::packages_to_pin(&engines.skill, &exec, &engines.packages.pinned.asked));
         let (input_size, output) = (input_size(&exec), Output::new(exec.output, exec.stdout_to.is_some()));
         let launch = Launch {
             args: exec.args,
@@ -57,6 +58,7 @@ impl Runner<'_> {
         if exit_code == 0 {
             hints.clear();
         }
+        hints.extend(hints::where_to_write(&denials, &self.grant));
         hints.extend(suggestions);
         let (stdout, stderr) = (output.take(Stream::Stdout), output.take(Stream::Stderr));
         ExecOutcome { exit_code, stdout, stderr, error, denials, hints, changes, minor_hints: minor_suggestions }

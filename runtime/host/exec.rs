@@ -1,5 +1,5 @@
 use crate::{
-    Audience, Digest, Exec, ExecOutcome, Grant, Result, Session, Snapshot,
+    Audience, Digest, Exec, ExecOutcome, ExecProgram, Grant, Result, Session, Snapshot,
     base::disk,
     exec::{Engines, Runner},
     host::session_settings::SessionSettings,
@@ -11,7 +11,7 @@ impl Session {
         self.try_exec(exec).await.unwrap_or_else(ExecOutcome::failed)
     }
 
-    async fn try_exec(&self, exec: Exec) -> Result<ExecOutcome> {
+    async fn try_exec(&self, mut exec: Exec) -> Result<ExecOutcome> {
         let ((view, caller), audience) = (self.as_caller(exec.options.clone())?, self.settings.audience);
         let (found, skill) = view.open_for("exec", &exec.skill, audience)?;
         let authority = view.world.authority()?;
@@ -25,6 +25,12 @@ impl Session {
             turn_to_compile: Default::default(),
         };
         let cwd = disk::tidy(&self.settings.cwd.join(exec.cwd.as_deref().unwrap_or_default()));
+        // The disk is asked once, so that the grant is chosen for the program that runs.
+        if let ExecProgram::Command(line) = &mut exec.program
+            && let Some(in_bundle) = engines.with_script_in_bundle(line, &cwd)
+        {
+            *line = in_bundle;
+        }
         let skills_grant = view.grant(skill)?;
         let mut grant = skills_grant.clone();
         if audience != Audience::Operator {

@@ -8,7 +8,7 @@ use crate::{
     Cause, Digest, Error, Host, Inspection, Origin, Remedy, Result, Revocation, Rule, Skill, SkillName, Skipped,
     Snapshot, Warning,
     base::{disk, similar},
-    policy::{Authority, edit},
+    policy::edit,
     state::{Decisions, stored},
 };
 
@@ -153,8 +153,12 @@ impl Host {
 
     /// Whether the skill's instructions have a model write code of its own, and its rules do not hold for that code.
     pub fn needs_commands(&self, skill: &Snapshot) -> bool {
-        let has_commands = |authority: &Authority| authority.rules(skill).any(|rule| rule.commands);
-        crate::inspect::asks_for_code(skill) && !self.world().authority().is_ok_and(has_commands)
+        crate::inspect::asks_for_code(skill) && !self.rules(skill).iter().any(|rule| rule.commands)
+    }
+
+    /// The policy's rules that hold for a skill as it is now.
+    pub fn rules(&self, skill: &Snapshot) -> Vec<Rule> {
+        self.world().authority().map(|authority| authority.rules(skill).cloned().collect()).unwrap_or_default()
     }
 
     /// Let the project's own skills, pipelines and caches count, or stop them counting.

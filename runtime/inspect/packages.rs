@@ -69,6 +69,13 @@ pub(crate) fn propose(skill: &Snapshot, modules: Vec<String>) -> Vec<Proposed> {
     for (registry, words) in code_lines(skill.body()).flat_map(installed_by) {
         proposal.add(registry, words, skill.skill_file_name(), false);
     }
+    // Instructions that go on in another file at the top.
+    let is_named_page = |path: &str| path.ends_with(".md") && !path.contains('/') && skill.body().contains(path);
+    for (path, file) in skill.files().filter(|(path, _)| is_named_page(path)) {
+        for (registry, words) in code_lines(&text::decode(file.bytes()).unwrap_or_default()).flat_map(installed_by) {
+            proposal.add(registry, words, path, false);
+        }
+    }
     for module in verdict.packages.iter().chain(&verdict.optional_packages) {
         let package = package_of_module(module).map(|package| package.requirement());
         proposal.add(Registry::PyPi, package, &format!("import {}", text::plain_name(module)), true);
@@ -121,6 +128,13 @@ fn code_lines(markdown: &str) -> impl Iterator<Item = &str> {
     markdown.lines().flat_map(move |line| {
         is_in_block ^= ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
         if is_in_block { vec![line] } else { line.split('`').skip(1).step_by(2).collect() }
+    })
+}
+
+pub(crate) fn packages_installed_by(command: &str) -> impl Iterator<Item = Package> {
+    let named = command.lines().filter(|line| line.contains("install")).flat_map(installed_by);
+    named.flat_map(|(registry, words)| {
+        words.into_iter().filter_map(move |word| Package::in_registry(registry, &word).ok())
     })
 }
 

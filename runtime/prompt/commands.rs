@@ -23,7 +23,8 @@ impl Commands {
     pub(super) fn lines(&self, skill: &str) -> Vec<String> {
         let mut lines = vec![
             "Run this skill's code with `exec` of the skillcell server, not in your own shell: `file` and `args` for \
-             one of its scripts, or `command` for a bash command line. Its files are under /skill."
+             one of its scripts, or `command` for a bash command line. Its files are under /skill, so write its `scripts/x` as \
+             `/skill/scripts/x`."
                 .to_owned(),
         ];
         match self {
@@ -55,7 +56,10 @@ impl InNativeCell {
         ];
         if !self.missing_programs.is_empty() {
             let names = self.missing_programs.join(", ");
-            lines.push(format!("The machine lacks {}, which this skill uses.", text::shorten(&names, 300)));
+            lines.push(format!(
+                "The machine lacks {}, which some of this skill's jobs may need.",
+                text::shorten(&names, 300)
+            ));
         }
         if !self.packages.is_empty() {
             let names = self.packages.join(", ");
@@ -65,7 +69,9 @@ impl InNativeCell {
             ));
         }
         let pin = Remedy::PinPackages { skill: skill.into(), package: Some("NAME".into()) };
-        lines.push(format!("For a package that is missing, ask the operator to run {pin}."));
+        lines.push(format!(
+            "For a package that is missing, ask the operator to run {pin}, with `npm:NAME` for one of npm's."
+        ));
         lines
     }
 }

@@ -26,6 +26,28 @@ def test_the_bundles_scripts_and_modules_have_the_rule(ruled: Cell) -> None:
             assert "canary Oslo" in text(server.call("exec", skill="demo", **program))
 
 
+@pytest.mark.parametrize("flags", [(), ("--native",)])
+def test_a_script_is_found_by_its_path_in_the_bundle_unless_the_project_has_one(
+    ruled: Cell, flags: tuple[str, ...]
+) -> None:
+    with wire(ruled, *SKILLS, *flags) as server:
+
+        def said(line: str) -> str:
+            return text(server.call("exec", skill="demo", command=line))
+
+        for line in ("python scripts/own.py", "python3 -u ./scripts/own.py 'a b'", "uv run scripts/own.py"):
+            assert "canary Oslo" in said(line)
+        for line in ("cat scripts/own.py", "true; python scripts/own.py"):
+            assert "pass /skill/scripts/own.py" in said(line)
+        ruled.write("scripts/own.py", READ)
+        assert "canary" not in said("python scripts/own.py")
+
+
+def test_allow_lists_what_earlier_rules_gave_too(ruled: Cell) -> None:
+    ruled.run("allow", "demo", "--commands", *SKILLS)
+    assert "code that a model writes" in ruled.run("allow", "demo", "--env", "OTHER", *SKILLS).stdout
+
+
 def test_a_models_code_has_it_only_with_commands(ruled: Cell) -> None:
     programs = [{"code": READ}, {"module": "timeit", "args": ["-n1", "-r1", READ]}]
     with wire(ruled, *SKILLS) as server:

@@ -85,7 +85,9 @@ def test_git_reads_the_history_and_commits_as_the_user(cell: Cell) -> None:
     work += " && echo x >> notes.txt && git stash -q && git stash pop -q && git checkout -q . && git checkout -q main"
     assert report(cell, f"{work} && git merge -q --no-ff -m joined fix", *REPOSITORY)["denials"] == []
     assert git(cell, "log", "-1", "--format=%s by %an", "v1") == 'second by Ada "A" Byron\n'
-    assert git(cell, "ls-files") == "notes.txt\n" and git(cell, "status", "--short") == git(cell, "fsck") == ""
+    assert git(cell, "ls-files") == "notes.txt\n" and git(cell, "fsck", "--no-dangling") == ""
+    # A plain `status` would write the index, and a file that has changed since is not undone.
+    assert git(cell, "--no-optional-locks", "status", "--short") == ""
 
     cell.run("undo")
     assert git(cell, "log", "--all", "--format=%s") == "first\n"
@@ -273,3 +275,10 @@ def test_an_environment_on_path_is_written_only_under_a_grant(cell: Cell) -> Non
     assert native(cell, f"cat env/conf/private; {command}", code=1).stdout == f"{cell.project}/env\n"
     assert native(cell, command, *WRITE).stdout == f"{cell.project}/env\n"
     assert (cell.project / "env/lib/new").exists()
+
+
+def test_a_refused_write_names_the_folder_that_may_be_written(cell: Cell) -> None:
+    cell.write("reports/.env", "")
+    folder = f"it may write in {cell.project}/reports: name a path there, or make that its cwd"
+    assert folder in report(cell, "touch lock; true", "--write", "reports")["hints"]
+    assert folder not in report(cell, "touch reports/.env; true", "--write", "reports")["hints"]

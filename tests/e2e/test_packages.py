@@ -130,10 +130,12 @@ def test_what_a_bundle_needs_is_proposed_with_guesses_marked_and_asked_about(pyt
         "scripts/c.js": "const a = require('left-pad/x'), b = require('fs'), c = require('./d');",
         "requirements.txt": "\ufeffListed==2  # why\r\n-r other.txt\r\n--index-url https://example.com\r\n",
         "package.json": json.dumps({"dependencies": {"sharp": "^1", "local": "file:../x"}}),
+        "more.md": "Then `npm install icons`.",
+        "unnamed.md": "`npm install other`",
         "assets/template/package.json": json.dumps({"dependencies": {"sample": "1"}}),
     }
     demo(python_cell, files)
-    body = "Run `npm install -g docx`, or pip install something else.\n"
+    body = "Run `npm install -g docx`, or pip install something else. See more.md.\n"
     body += '```sh\npip install -U "one[x]" two -r r.txt && go\n```'
     python_cell.skill("skills/demo", body=body)
     said = allow(python_cell, "--packages", code=2)
@@ -141,6 +143,7 @@ def test_what_a_bundle_needs_is_proposed_with_guesses_marked_and_asked_about(pyt
         "inline>=1 (named in scripts/a.py)",
         "listed==2 (named in requirements.txt)",
         "npm:docx (named in SKILL.md)",
+        "npm:icons (named in more.md)",
         "npm:left-pad (a guess, from scripts/c.js)",
         "npm:sharp@^1 (named in package.json)",
         "one[x] (named in SKILL.md)",
@@ -180,7 +183,8 @@ def test_an_npm_package_is_found_from_anywhere(python_cell: Cell, registry: tupl
     npm_package(site.folder, url, "words", "#!/usr/bin/env node\nconsole.log('said')", bin="index.js")
     npm_package(site.folder, url, "greeting", "require('words')", dependencies={"words": "1"})
     demo(cell, {})
-    assert "--package npm:greeting" in report(cell, "node -e \"require('greeting')\"", code=1)["hints"][0]
+    for line in ("node -e \"require('greeting')\"", "node -e \"require('greeting/part')\"", "npm install -g greeting"):
+        assert "--package npm:greeting`" in report(cell, line, code=1)["hints"][0]
     allow(cell, "--package", "npm:greeting", "--native")
     assert "npm:words@1.0.0 sha512-" in (cell.home / "policy.yaml").read_text()
     command = """npm install -g greeting >&2; node -e "require('greeting')"

@@ -121,7 +121,7 @@ def test_an_argument_that_is_only_in_the_bundle_gets_a_hint(python_cell: Cell) -
     demo(python_cell, {"assets/words.txt": "from the bundle"})
     source, argument = "import sys; print(open(sys.argv[1]).read())", ("--", "assets/words.txt")
     failed = script(python_cell, source, "--read", ".", *argument, code=1)
-    assert "pass /skill/assets/words.txt, or run with cwd /skill" in failed.stderr
+    assert "pass /skill/assets/words.txt" in failed.stderr
     ran = script(python_cell, source, "--cwd", "/skill", *argument)
     assert (ran.stdout, ran.stderr) == ("from the bundle\n", "")
 

@@ -92,8 +92,8 @@ impl Keeper {
         if let Some(served) = &served {
             served.end(!self.fate.is_stopped(), exit_code == Some(0));
         }
-        let Self { call, fate, _counted, .. } = self;
-        drop(call);
+        let Self { call, fate, ready, _counted, .. } = self;
+        drop((call, ready));
         let _ = ended.send(fate.failure().map_or(Ok(exit_code), Err));
         if alone.is_some() {
             start::reap(started.pid);

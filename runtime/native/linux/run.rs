@@ -65,15 +65,13 @@ pub(in crate::native) async fn run(program: &NativeProgram, call: &Call, mut lau
         .spawn(|| keeper.keep(plan, files, ended))
         .map_err(no_resources)?;
 
-    let mut proxy = None;
+    // Even for a cell that has ended already: what it tried meanwhile is still to be put on record.
+    let client = || Client::new(call, &program.host.network);
+    let started = is_ready.await.ok().map(|sockets| Proxy::start(sockets, call, client(), authority, &fate));
+    let proxy = started.and_then(|started| started.map_err(|error| fate.fail(no_resources(error))).ok());
     let carry = async {
-        let Ok(sockets) = is_ready.await else { return };
-        match Proxy::start(sockets, call, Client::new(call, &program.host.network), authority, &fate) {
-            Ok(started) => {
-                proxy = Some(started);
-                fate.fail(streams.carry(call).await);
-            }
-            Err(error) => fate.fail(no_resources(error)),
+        if proxy.is_some() {
+            fate.fail(streams.carry(call).await);
         }
     };
     let ended = tokio::select! {

@@ -170,7 +170,8 @@ fn explain(error: Error) -> Error {
         lines.iter().filter_map(|line| line.strip_prefix("ERROR: ")).filter(|line| !line.contains("http")).collect();
     let said = if errors.is_empty() { &lines[..] } else { &errors[errors.len().saturating_sub(2)..] }.join(" ");
     Error::failed(Cause::Packages, text::one_line(&text::shorten(&said, 700))).hint(
-        "check the name and version. Only wheels are taken, since building from source would run a package's code here",
+        "check the name and version; one of npm's is written `npm:NAME`. Only wheels are taken, since building from source \
+         would run a package's code here",
     )
 }
 

@@ -9,7 +9,7 @@ use std::{
 
 use parking_lot::Mutex;
 use socket2::SockFilter;
-use tokio::net::UdpSocket;
+use tokio::{io::Interest, net::UdpSocket};
 
 const RST_ACK: u8 = 0x14;
 const SYN_ACK: u8 = 0x12;
@@ -52,34 +52,32 @@ impl Knocks {
     }
 
     pub async fn listen(&self) {
-        let mut packet = [0; PACKET_BYTES];
-        while self.socket.recv(&mut packet).await.is_ok() {
-            self.note(&packet);
-        }
+        while self.socket.async_io(Interest::READABLE, || self.note_next()).await.is_ok() {}
     }
 
     /// For when the cell has ended.
     pub fn unanswered(&self) -> Vec<SocketAddrV4> {
-        let mut packet = [0; PACKET_BYTES];
         for _ in 0..MAX_KNOCKS {
-            match rustix::io::read(&self.socket, &mut packet) {
-                Ok(_) => self.note(&packet),
-                Err(_) => break,
+            if self.note_next().is_err() {
+                break;
             }
         }
         let seen = self.seen.lock();
         seen.refused.iter().filter(|address| !seen.ports_that_answered.contains(&address.port())).copied().collect()
     }
 
-    fn note(&self, packet: &[u8; PACKET_BYTES]) {
+    /// It reads under the lock, so that no packet is ever out of the socket and not yet seen.
+    fn note_next(&self) -> io::Result<()> {
+        let (mut seen, mut packet) = (self.seen.lock(), [0; PACKET_BYTES]);
+        rustix::io::read(&self.socket, &mut packet)?;
         let tcp = &packet[usize::from(packet[0] & 0xf) * 4..];
         let (source, port) =
             (Ipv4Addr::new(packet[12], packet[13], packet[14], packet[15]), u16::from_be_bytes([tcp[0], tcp[1]]));
-        let mut seen = self.seen.lock();
         if tcp[13] == SYN_ACK {
             seen.ports_that_answered.insert(port);
         } else if seen.refused.len() < MAX_KNOCKS {
             seen.refused.insert(SocketAddrV4::new(source, port));
         }
+        Ok(())
     }
 }
