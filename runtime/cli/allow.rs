@@ -119,7 +119,7 @@ impl Allow {
     /// Nothing downloads unasked, so `--yes` alone takes none.
     fn chosen_packages(&self, host: &Host, skill: &Snapshot, is_asked: bool) -> Result<Vec<Package>> {
         if self.packages {
-            let (mut proposed, had) = (host.propose_packages(skill), host.pinned_packages(skill)?.asked);
+            let (mut proposed, had) = (host.propose_packages(skill)?, host.pinned_packages(skill)?.asked);
             proposed.retain(|one| !self.package.iter().chain(&had).any(|named| named.is_same_package(&one.package)));
             if proposed.is_empty() && had.is_empty() && self.package.is_empty() {
                 output::note("note", "it names and imports no package that a cell lacks");
@@ -140,7 +140,8 @@ impl Allow {
             return Ok(declared()?.filter_map(parse).collect());
         }
         if is_asked {
-            return packages::choose(host.propose_packages(skill), false);
+            let proposed = host.propose_packages(skill).inspect_err(|why| output::note("warning", &why.with_hint()));
+            return packages::choose(proposed.unwrap_or_default(), false);
         }
         Ok(Vec::new())
     }

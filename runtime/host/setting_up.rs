@@ -28,7 +28,7 @@ impl Host {
     }
 
     /// The packages that a bundle names or imports, for the operator to choose from. It asks `python3` for its modules.
-    pub fn propose_packages(&self, skill: &Snapshot) -> Vec<Proposed> {
+    pub fn propose_packages(&self, skill: &Snapshot) -> Result<Vec<Proposed>> {
         let built_in = Installation::within(&self.home().store).modules().unwrap_or_default();
         inspect::packages::propose(skill, [built_in, packages::standard_modules()].concat())
     }

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde::Serialize;
 
 use crate::{
-    Package, Registry, Remedy, Snapshot,
+    Cause, Error, Package, Registry, Remedy, Result, Snapshot,
     base::text,
     inspect::scripts::{self, Language},
 };
@@ -51,18 +51,25 @@ pub struct Proposed {
 struct Proposal(Vec<Proposed>);
 
 /// `modules` are those that Python has with no package.
-pub(crate) fn propose(skill: &Snapshot, modules: Vec<String>) -> Vec<Proposed> {
+pub(crate) fn propose(skill: &Snapshot, modules: Vec<String>) -> Result<Vec<Proposed>> {
     let (verdict, python_scripts) = scripts::survey(skill, || Some(modules));
     let mut proposal = Proposal::default();
     for script in &python_scripts {
         proposal.add(Registry::PyPi, script.dependencies.iter().map(|line| without_remarks(line)), &script.file, false);
     }
     for (path, file) in skill.files() {
-        let content = || text::decode(file.bytes()).unwrap_or_default();
+        let unreadable = |why: String| {
+            Error::invalid(Cause::Packages, format!("the skill's {path} cannot be read: {why}"))
+                .hint("mend it, or name the packages with `--package`")
+        };
+        let content = || text::decode(file.bytes()).map_err(|error| unreadable(error.message.to_string()));
         // Those further down belong to samples and templates.
         match path.strip_prefix("scripts/").unwrap_or(path) {
-            "requirements.txt" => proposal.add(Registry::PyPi, content().lines().map(without_remarks), path, false),
-            "package.json" => proposal.add(Registry::Npm, in_package_json(&content()), path, false),
+            "requirements.txt" => proposal.add(Registry::PyPi, content()?.lines().map(without_remarks), path, false),
+            "package.json" => {
+                let named = in_package_json(&content()?).map_err(|error| unreadable(error.to_string()))?;
+                proposal.add(Registry::Npm, named, path, false);
+            }
             _ => {}
         }
     }
@@ -85,7 +92,7 @@ pub(crate) fn propose(skill: &Snapshot, modules: Vec<String>) -> Vec<Proposed> {
             proposal.add(Registry::Npm, imported_by_javascript(&String::from_utf8_lossy(file.bytes())), path, true);
         }
     }
-    proposal.0
+    Ok(proposal.0)
 }
 
 impl Proposal {
@@ -116,10 +123,10 @@ fn without_remarks(line: &str) -> &str {
     line.split(" --").next().unwrap_or_default().trim()
 }
 
-fn in_package_json(json: &str) -> Vec<String> {
-    let manifest: serde_json::Value = serde_json::from_str(json).unwrap_or_default();
+fn in_package_json(json: &str) -> serde_json::Result<Vec<String>> {
+    let manifest: serde_json::Value = serde_json::from_str(json)?;
     let dependencies = manifest["dependencies"].as_object().into_iter().flatten();
-    dependencies.filter_map(|(name, versions)| Some(format!("{name}@{}", versions.as_str()?))).collect()
+    Ok(dependencies.filter_map(|(name, versions)| Some(format!("{name}@{}", versions.as_str()?))).collect())
 }
 
 /// The lines of fenced blocks, and what stands between backticks elsewhere.

@@ -153,6 +153,11 @@ def test_what_a_bundle_needs_is_proposed_with_guesses_marked_and_asked_about(pyt
     assert "--yes" in said and not (python_cell.home / "policy.yaml").exists()
 
 
+def test_a_list_of_packages_that_cannot_be_read_is_named(cell: Cell) -> None:
+    demo(cell, {"package.json": '{"dependencies": {"docx": "9",}}'})
+    assert "package.json cannot be read: trailing comma at line 1" in allow(cell, "--packages", code=2)
+
+
 def test_a_guess_that_is_no_package_does_not_cost_the_rest(python_cell: Cell, index: Path) -> None:
     demo(python_cell, {"scripts/main.py": GREETING, "scripts/other.py": "import no_such_thing"})
     assert "skipped: no-such-thing" in allow(python_cell, "--packages", "--yes")
