@@ -59,8 +59,9 @@ pub(crate) fn propose(skill: &Snapshot, modules: Vec<String>) -> Result<Vec<Prop
     }
     for (path, file) in skill.files() {
         let unreadable = |why: String| {
+            let pin = Remedy::PinPackages { skill: skill.name().to_string(), package: Some("NAME".into()) };
             Error::invalid(Cause::Packages, format!("the skill's {path} cannot be read: {why}"))
-                .hint("mend it, or name the packages with `--package`")
+                .hint(format!("mend it, or name each package with {pin}"))
         };
         let content = || text::decode(file.bytes()).map_err(|error| unreadable(error.message.to_string()));
         // Those further down belong to samples and templates.

@@ -61,7 +61,7 @@ impl Files {
         if Path::new(path).is_dir() && self.look_behind_links(path) {
             return self.find(path);
         }
-        let is_cache = path.contains("/.cache/") || path.contains("/.npm/");
+        let is_cache = path.split('/').any(|name| name == ".cache" || name == ".npm");
         let may_be_named = !is_cache && !self.call.grant().is_closed(path) && !has_sealed_folder(&format!("{path}/"));
         if let Some(home) = self.native.as_mut().and_then(|view| view.home.as_mut()).filter(|_| may_be_named) {
             home.last_missed = Some(path.into());
