@@ -128,6 +128,11 @@ pub(crate) fn shell_word(text: &str) -> Cow<'_, str> {
     shlex::try_quote(text).unwrap_or_else(|_| "''".into())
 }
 
+/// The words as a command line that a shell would split into them again.
+pub(crate) fn shell_line(words: &[String]) -> String {
+    words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
+}
+
 /// The offset and value of each character that a reader would not see.
 pub(crate) fn hidden(text: &str) -> impl Iterator<Item = (usize, char)> + '_ {
     let mut at = 0;

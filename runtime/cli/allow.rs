@@ -126,9 +126,8 @@ impl Allow {
             }
             return Ok([packages::choose(proposed, self.yes)?, had].concat());
         }
-        let declared =
-            || host.inspect(skill).map(|found| found.scripts.into_iter().flat_map(|script| script.dependencies));
         if self.wheels {
+            let declared = host.inspect(skill)?.scripts.into_iter().flat_map(|script| script.dependencies);
             let parse = |line: String| {
                 line.split(';')
                     .next()
@@ -137,7 +136,7 @@ impl Allow {
                     .map_err(|why: String| output::note("skipped", &why))
                     .ok()
             };
-            return Ok(declared()?.filter_map(parse).collect());
+            return Ok(declared.filter_map(parse).collect());
         }
         if is_asked {
             let proposed = host.propose_packages(skill).inspect_err(|why| output::note("warning", &why.with_hint()));

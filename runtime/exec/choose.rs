@@ -38,7 +38,7 @@ impl Engines {
         };
         let place = (0..words.len()).find(is_script).filter(|place| !cwd.join(&words[*place]).exists())?;
         words[place] = format!("/skill/{}", words[place].trim_start_matches("./"));
-        let line = words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ");
+        let line = text::shell_line(&words);
         self.own_call(&line, cwd).map(|_| line)
     }
 

@@ -102,9 +102,9 @@ impl First {
                         InWasm::load(&engines, script, user.as_ref()).await?
                     }
                     (Ok(code @ 1..), _) => {
-                        hints::missing_package(&engines.skill, &output.last_errors())
-                            .into_iter()
-                            .for_each(|hint| call.suggest(hint));
+                        if let Some(hint) = hints::missing_package(&engines.skill, &output.last_errors()) {
+                            call.suggest(hint);
+                        }
                         return Ok(code);
                     }
                     (ended, _) => return ended,

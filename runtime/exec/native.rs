@@ -44,7 +44,7 @@ impl Engines {
     pub(super) fn needs_wasm(&self, runnable: &Runnable, is_lacking: impl Fn(&str) -> bool) -> bool {
         let line = match runnable.words().as_deref() {
             Some([bash, flag, _, line, ..]) if bash == "bash" && flag == "-c" => line.clone(),
-            words => words.unwrap_or_default().iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" "),
+            words => text::shell_line(words.unwrap_or_default()),
         };
         scripts::needs_wasm(&self.skill, &line, || self.packages.modules(), is_lacking)
     }

@@ -74,15 +74,11 @@ pub(crate) fn propose(skill: &Snapshot, modules: Vec<String>) -> Result<Vec<Prop
             _ => {}
         }
     }
-    for (registry, words) in code_lines(skill.body()).flat_map(installed_by) {
-        proposal.add(registry, words, skill.skill_file_name(), false);
-    }
+    proposal.add_install_lines(skill.body(), skill.skill_file_name());
     // Instructions that go on in another file at the top.
     let is_named_page = |path: &str| path.ends_with(".md") && !path.contains('/') && skill.body().contains(path);
     for (path, file) in skill.files().filter(|(path, _)| is_named_page(path)) {
-        for (registry, words) in code_lines(&text::decode(file.bytes()).unwrap_or_default()).flat_map(installed_by) {
-            proposal.add(registry, words, path, false);
-        }
+        proposal.add_install_lines(&text::decode(file.bytes()).unwrap_or_default(), path);
     }
     for module in verdict.packages.iter().chain(&verdict.optional_packages) {
         let package = package_of_module(module).map(|package| package.requirement());
@@ -97,6 +93,12 @@ pub(crate) fn propose(skill: &Snapshot, modules: Vec<String>) -> Result<Vec<Prop
 }
 
 impl Proposal {
+    fn add_install_lines(&mut self, markdown: &str, source: &str) {
+        for (registry, words) in code_lines(markdown).flat_map(installed_by) {
+            self.add(registry, words, source, false);
+        }
+    }
+
     /// The first mention of a package wins. What is no plain name is passed over.
     fn add(&mut self, registry: Registry, named: impl IntoIterator<Item: AsRef<str>>, source: &str, is_guess: bool) {
         for package in named.into_iter().filter_map(|text| Package::in_registry(registry, text.as_ref()).ok()) {

@@ -20,6 +20,10 @@ const FOLDERS_OF_PACKAGES: [&str; 3] = ["/node_modules/", "/.venv/", "/venv/"];
 
 impl Files {
     pub fn read_link(&mut self, path: &GuestPath) -> FileResult<String> {
+        self.link_and_target(path).map(|(_, target)| target)
+    }
+
+    fn link_and_target(&mut self, path: &GuestPath) -> FileResult<(Permit, String)> {
         if self.stat(path, false)?.kind != FileKind::Link {
             return Err(Errno::INVAL.into());
         }
@@ -27,18 +31,18 @@ impl Files {
         let parent = permit.parent(&self.call)?;
         let target =
             rustix::fs::readlinkat(&parent.folder, parent.name, [])?.into_string().map_err(|_| Errno::ILSEQ)?;
-        Ok(target.strip_prefix(DEAD_END).filter(|_| permit.scratch).unwrap_or(&target).into())
+        let target = target.strip_prefix(DEAD_END).filter(|_| permit.scratch).unwrap_or(&target).into();
+        Ok((permit, target))
     }
 
     /// For a kernel, which asks in one way whether it is to read a link or to follow it. Where it leads is checked anew.
     pub fn link_for_kernel(&mut self, path: &GuestPath, is_only_read: impl FnOnce() -> bool) -> FileResult<String> {
-        let target = self.read_link(path)?;
+        let (permit, target) = self.link_and_target(path)?;
         let is_of_packages = FOLDERS_OF_PACKAGES.iter().any(|folder| path.text.contains(folder));
-        match self.locate(&path.text, Access::Read)? {
-            Site::Disk(permit) if !(permit.scratch || is_of_packages || permit.is_engines || is_only_read()) => {
-                Err(permit.refuse_link(&self.call))
-            }
-            _ => Ok(target),
+        if permit.scratch || is_of_packages || permit.is_engines || is_only_read() {
+            Ok(target)
+        } else {
+            Err(permit.refuse_link(&self.call))
         }
     }
 

@@ -58,8 +58,7 @@ impl Content {
 }
 
 pub(super) fn one_handle(call: &Call) -> FileResult<Charge> {
-    let handle = Charge::of(call.meter(), Quantity::Handles, 1)?;
-    Ok(handle)
+    Ok(Charge::of(call.meter(), Quantity::Handles, 1)?)
 }
 
 impl OpenFile {

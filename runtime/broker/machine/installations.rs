@@ -2,7 +2,10 @@
 //!
 //! The folder above one is never shown whole: `~/.cargo` and `~/.local` hold credentials, and so do conda's and npm's.
 
-use std::path::{Path, PathBuf};
+use std::{
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
 
 use crate::policy::Place;
 
@@ -70,10 +73,9 @@ impl Finder<'_> {
 
     /// The installation of the program that a link leads to, the links on the way, and last the program.
     fn behind_link(&self, link: &Path) -> Vec<PathBuf> {
-        use std::os::unix::fs::PermissionsExt;
         let Ok((program, links)) = Place::with_links(link) else { return Vec::new() };
         let program = PathBuf::from(program.real);
-        if !program.metadata().is_ok_and(|about| about.is_file() && about.permissions().mode() & 0o111 != 0) {
+        if !is_runnable(&program) {
             return Vec::new();
         }
         let mut parts = program.parent().map(|folder| self.own_parts(folder)).unwrap_or_default();
@@ -115,4 +117,8 @@ impl Finder<'_> {
             self.project.parent().is_some() && !self.user.is_some_and(|user| user.starts_with(self.project));
         is_project && path.as_ref().starts_with(self.project)
     }
+}
+
+pub(super) fn is_runnable(file: &Path) -> bool {
+    file.metadata().is_ok_and(|about| about.is_file() && about.permissions().mode() & 0o111 != 0)
 }

@@ -1,6 +1,5 @@
 use std::{
     ffi::OsString,
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     sync::OnceLock,
 };
@@ -8,7 +7,10 @@ use std::{
 use crate::{
     Access, Grant,
     base::disk,
-    broker::machine::{installations::Finder, system},
+    broker::machine::{
+        installations::{Finder, is_runnable},
+        system,
+    },
     policy::{Place, inside},
     terms::reserved::{self, Reserved},
 };
@@ -177,7 +179,7 @@ impl Machine {
 
 fn program_in(folder: &str, name: &str) -> Option<PathBuf> {
     let path = Path::new(folder).join(name);
-    path.metadata().is_ok_and(|about| about.is_file() && about.permissions().mode() & 0o111 != 0).then_some(path)
+    is_runnable(&path).then_some(path)
 }
 
 /// A cell's paths are UTF-8.

@@ -54,14 +54,9 @@ impl Packages {
     /// The top-level modules in WebAssembly, if the engine is there to say.
     pub fn modules(&self) -> Option<Vec<String>> {
         let mut modules = Installation::within(&self.store).modules()?;
-        modules.extend(self.modules_in(Self::WASM));
+        let pinned = self.site().ok().flatten().and_then(|site| site.read_dir().ok()).into_iter().flatten().flatten();
+        modules.extend(pinned.map(|entry| entry.file_name().to_string_lossy().trim_end_matches(".py").to_owned()));
         Some(modules)
-    }
-
-    pub fn modules_in(&self, part: &str) -> impl Iterator<Item = String> + use<> {
-        let entries =
-            self.part(part).ok().flatten().and_then(|site| site.read_dir().ok()).into_iter().flatten().flatten();
-        entries.map(|entry| entry.file_name().to_string_lossy().trim_end_matches(".py").to_owned())
     }
 
     fn part(&self, part: &str) -> Result<Option<PathBuf>> {
