@@ -101,7 +101,7 @@ mod conformance;
 #[doc(hidden)]
 pub mod cli;
 
-pub use audit::{AuditEvent, AuditFile, AuditSink};
+pub use audit::{AuditEvent, AuditFile, AuditSink, Author, CallId, CellKind, SentRequest};
 use base::spelled::as_string;
 pub use base::{
     cause::Cause,
@@ -119,7 +119,7 @@ pub use inspect::{Finding, Inspection, Proposed, Runs, Script, Verdict};
 #[cfg(feature = "install")]
 pub use install::{Change, InstallSource, Staged};
 pub use policy::{
-    Allow, Binding, Denial, Grant, GrantSummary, HintStyle, Policy, Refuser, Revocation, Rule, SecretScope,
+    Allow, Binding, Denial, Grant, GrantSummary, HintStyle, Need, Policy, Refuser, Revocation, Rule, SecretScope,
 };
 pub use prompt::{Activation, DEFAULT_INDEX_BUDGET};
 #[cfg(feature = "setup")]
@@ -127,8 +127,8 @@ pub use provision::{Pinning, SetupStep};
 pub use search::{Match, MatchKind};
 pub use state::{Home, Pin};
 pub use terms::{
-    ByteSize, HostPattern, LimitSettings, Limits, Package, PinnedPackages, Registry, SkillName, Time, ToolDefinition,
-    ToolGlob, ToolInfo, VariableName,
+    ByteSize, ChangeKind, Changes, FileChange, HostPattern, LimitSettings, Limits, Package, PinnedPackages, Registry,
+    SkillName, Tally, Time, ToolDefinition, ToolGlob, ToolInfo, VariableName,
 };
 #[cfg(feature = "gateway")]
 pub use upstream::{Refreshed, RouteOptions};
@@ -137,10 +137,11 @@ pub use {
     broker::http::Resolver,
     engine::{ExecInput, ExecOutput},
     exec::{Exec, ExecOutcome, ExecProgram},
-    journal::{ChangeKind, Changes, FileChange, PastCall, Tally, Undone, Version, Versions},
+    journal::{PastCall, Undone, Version, Versions},
     sandbox::compiler::serve_as_compiler,
     tools::{
-        Call, CallOptions, Log, Outcome, Prerequisite, Progress, Workflow, WorkflowMode, WorkflowStep, WorkflowTriggers,
+        Answer, Call, CallOptions, Log, Outcome, Prerequisite, Progress, Question, Workflow, WorkflowMode,
+        WorkflowStep, WorkflowTriggers,
     },
 };
 #[cfg(feature = "pipelines")]

@@ -172,6 +172,11 @@ pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path).map_err(|error| Error::unreadable(path, error))
 }
 
+/// Whether a typed path means the same wherever it starts.
+pub(crate) fn is_anchored(path: &Path) -> bool {
+    path.is_absolute() || path.starts_with("~")
+}
+
 /// A path as an operator types it, made absolute: `~` is the user's folder, and a relative one starts at `base`.
 pub(crate) fn from_typed(path: &Path, base: &Path, user: Option<&Path>) -> PathBuf {
     match (path.strip_prefix("~"), user) {

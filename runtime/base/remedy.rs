@@ -36,6 +36,8 @@ pub enum Remedy {
     RaiseLimit {
         skill: Option<String>,
         limit: FlagLimit,
+        /// A value to try, where the present one is known.
+        to: Option<String>,
     },
     TrustProject,
     Enable {
@@ -131,15 +133,13 @@ impl Remedy {
                 format!("skillcell allow {skill} --package {}", shell_word(package))
             }
             Self::Doctor => "skillcell doctor".into(),
-            Self::RaiseLimit { skill, limit } => {
+            Self::RaiseLimit { skill, limit, to } => {
                 let (flag, value) = match limit {
                     FlagLimit::Time => ("--timeout", "TIME"),
                     FlagLimit::Memory => ("--memory", "SIZE"),
                 };
-                match skill {
-                    Some(skill) => format!("skillcell allow {skill} {flag} {value}"),
-                    None => flag.into(),
-                }
+                let command = skill.as_ref().map(|skill| format!("skillcell allow {skill} ")).unwrap_or_default();
+                format!("{command}{flag} {}", to.as_deref().unwrap_or(value))
             }
             Self::TrustProject => "skillcell allow --project".into(),
             Self::Enable { skill } => format!("skillcell enable {skill}"),
@@ -166,6 +166,16 @@ impl Remedy {
             Self::NameProvider => "--provider NAME".into(),
             Self::EditWorkflows => "skillcell workflow".into(),
             Self::AddWorkflow { template } => format!("skillcell workflow add --template {template}"),
+        }
+    }
+}
+
+/// Make the commands in a hint work on this policy file, and not on the user's.
+pub(crate) fn name_policy(hint: &mut String, file: &str) {
+    let starts: Vec<_> = hint.match_indices("`skillcell allow ").map(|(start, _)| start + 1).collect();
+    for start in starts.into_iter().rev() {
+        if let Some(length) = hint[start..].find('`') {
+            hint.insert_str(start + length, &format!(" --policy {}", shell_word(file)));
         }
     }
 }

@@ -123,6 +123,16 @@ pub(crate) fn line_at(text: &str, offset: usize) -> usize {
     1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count()
 }
 
+/// Another's text among our words. Nothing in it can close the quotes, be taken for markup, or go unseen.
+pub(crate) fn quoted(text: &str) -> String {
+    let unseen: Vec<_> = hidden(text).map(|(_, c)| c).collect();
+    let spell = |c: char| match (c.is_alphanumeric() || " /._-+,=:~@%()#&".contains(c)) && !unseen.contains(&c) {
+        true => c.to_string(),
+        false => c.escape_unicode().to_string(),
+    };
+    format!("\"{}\"", text.chars().map(spell).collect::<String>())
+}
+
 /// The text as one word of a shell command.
 pub(crate) fn shell_word(text: &str) -> Cow<'_, str> {
     shlex::try_quote(text).unwrap_or_else(|_| "''".into())

@@ -1,10 +1,15 @@
+use std::collections::BTreeSet;
+
 use crate::{Call, broker::http};
 
 /// A cell's variables: a placeholder for each secret, what the grant names, and then the engine's own.
 pub(crate) fn environment(call: &Call, engines_own: &[(String, String)]) -> Vec<(String, String)> {
     let granted = call.grant().summary();
-    let secrets = granted.secrets.iter().filter(|name| call.caller().secret(name).is_some());
-    let mut variables: Vec<_> = secrets.map(|name| (name.to_string(), http::placeholder(name))).collect();
+    let mut secrets: BTreeSet<_> =
+        call.secrets_to_ask_for().into_iter().filter(|name| !granted.env.contains(name)).collect();
+    secrets.extend(granted.secrets.iter().cloned());
+    secrets.retain(|name| call.caller().secret(name).is_some());
+    let mut variables: Vec<_> = secrets.iter().map(|name| (name.to_string(), http::placeholder(name))).collect();
     let plain = granted.env.iter().filter(|name| !call.caller().secrets.contains_key(&***name));
     variables.extend(plain.filter_map(|name| Some((name.to_string(), std::env::var(&**name).ok()?))));
     for (name, value) in engines_own.iter().cloned().chain([("TMPDIR".into(), "/scratch".into())]) {

@@ -1,13 +1,15 @@
 //! Writing a rule, from flags or by going through what the skill asks for.
 
-use std::io::IsTerminal;
+use std::path::PathBuf;
 
 use crate::{
-    Access, Binding, Cause, Error, Host, Package, Request, Result, Rule, Runs, SecretScope, Snapshot,
+    Binding, Cause, Error, Host, Package, Result, Rule, Snapshot,
     base::embedded,
     cli::{
         common::{Common, block_on},
-        grant_flags::{check_exists, typed_path},
+        denied,
+        interview::Interview,
+        logged::Logged,
         output, packages, trusting,
     },
 };
@@ -23,6 +25,12 @@ pub(super) struct Allow {
     /// Bind the rule to the skill's folder, which trusts its future content too
     #[arg(long)]
     by_path: bool,
+    /// Let the rule hold in this project only
+    #[arg(long, conflicts_with = "project")]
+    here: bool,
+    /// Go through what it was refused in this project in the last day, and write one rule
+    #[arg(long, conflicts_with = "project")]
+    denied: bool,
     /// Let its rules hold for code that a model writes too, and not only for its own scripts
     #[arg(long)]
     commands: bool,
@@ -49,7 +57,7 @@ impl Allow {
         if let Some(file) = common.policy.as_ref().filter(|file| !file.exists()) {
             embedded::put(file, b"")?;
         }
-        let (host, name) = common.host_with(skill)?;
+        let (host, name) = find(common, skill)?;
         let skill = host.snapshot(&name)?;
         let binding = match (self.by_path, skill.source().on_disk()) {
             (false, _) => Binding::Digest(skill.digest()),
@@ -59,11 +67,14 @@ impl Allow {
                     .hint("leave out --by-path"));
             }
         };
-        let empty = Rule::new(skill.name().clone(), binding, Default::default());
+        let project = self.here.then(|| host.project().into());
+        let empty = Rule { project, ..Rule::new(skill.name().clone(), binding, Default::default()) };
         let mut rule = Rule { allow: common.grants()?, commands: self.commands, reveal: self.reveal, ..empty.clone() };
         let names_packages = self.packages || self.wheels || !self.package.is_empty();
-        let is_asked = rule == empty && !names_packages && !self.yes;
-        if self.yes || is_asked {
+        let is_asked = rule == empty && !names_packages && !self.yes && !self.denied;
+        if self.denied {
+            denied::add_to(&mut rule, &host, &skill, &Logged::all(common)?, self.yes)?;
+        } else if self.yes || is_asked {
             Interview { yes: self.yes, rule: &mut rule }.hold(&host, &skill)?;
         }
         let has_native = rule.allow.native || host.inspect(&skill)?.grant.native;
@@ -92,6 +103,9 @@ impl Allow {
                 "the skill asks for less access to files than that, and gets no more than it asks for",
             );
         }
+        for lost in beyond_request(&rule, &skill) {
+            output::note("warning", &format!("its skillcell.yaml does not ask for {lost}, so it does not get that"));
+        }
         if host.needs_commands(&skill) {
             let advice = format!(
                 "its instructions have the model write code, which gets none of this rule until you run \
@@ -108,10 +122,16 @@ impl Allow {
             let asked: Vec<_> = pinned.asked.iter().map(ToString::to_string).collect();
             given.extend((!asked.is_empty()).then(|| format!("use the packages {}", asked.join(", "))));
             given.extend(reveal.then(|| "be run by the agent's own shell, outside the sandbox".into()));
+            given.extend(limits_in_words(&rule));
+            if given.is_empty() {
+                given.push("do no more than before, since its skillcell.yaml asks for none of that".into());
+            }
             let given = output::indented(&given);
+            let place = rule.project.as_ref().map(|project| format!(" and to the project {}", project.display()));
             format!(
-                "Wrote a rule for `{name}`, bound to its {}. It may now:\n{given}",
-                if self.by_path { "folder" } else { "present content" }
+                "Wrote a rule for `{name}`, bound to its {}{}. It may now:\n{given}",
+                if self.by_path { "folder" } else { "present content" },
+                place.unwrap_or_default()
             )
         })
     }
@@ -146,6 +166,44 @@ impl Allow {
     }
 }
 
+/// A hint names a skill, and is pasted where the server's `--skills` or project is unknown. The log has its folder.
+fn find(common: &Common, skill: &str) -> Result<(Host, String)> {
+    let (host, name) = common.host_with(skill)?;
+    if !common.skills.is_empty() || !host.snapshot(&name).is_err_and(|error| error.cause == Cause::UnknownSkill) {
+        return Ok((host, name));
+    }
+    let log = Logged::all(common)?;
+    let last_run = log.iter().rfind(|logged| logged.text("skill") == name && !logged.text("folder").is_empty());
+    match last_run.map(|logged| logged.text("folder")).filter(|folder| PathBuf::from(folder).is_dir()) {
+        Some(folder) => {
+            output::note("note", &format!("`{name}` is the skill in {folder}, which last ran under that name"));
+            common.host_with(folder)
+        }
+        None => Ok((host, name)),
+    }
+}
+
+fn limits_in_words(rule: &Rule) -> Vec<String> {
+    let limits = serde_json::json!(rule.allow.limits);
+    let phrase = |(name, value): (&String, &serde_json::Value)| {
+        format!("use up to {} of `{name}` in a call", value.as_str().map_or_else(|| value.to_string(), String::from))
+    };
+    limits.as_object().into_iter().flatten().map(phrase).collect()
+}
+
+/// What the rule has, and the skill's manifest leaves out altogether.
+fn beyond_request(rule: &Rule, skill: &Snapshot) -> Vec<String> {
+    let (Some(request), allow) = (skill.request(), &rule.allow) else { return Vec::new() };
+    let hosts = allow.net.iter().filter(|host| !request.net.iter().any(|asked| asked.meet(host).is_some()));
+    // A private address is the operator's to name.
+    let hosts = hosts.filter(|host| !host.is_address() || request.net.is_empty());
+    let variables = allow.env.iter().filter(|name| !request.env.contains(name));
+    let secrets = allow.secrets.iter().map(|(name, _)| name).filter(|name| !request.secrets.contains(name));
+    let tools = allow.tools.iter().filter(|glob| !request.tools.iter().any(|asked| asked.overlaps(glob)));
+    let names = variables.chain(secrets).map(ToString::to_string);
+    hosts.map(ToString::to_string).chain(names).chain(tools.map(ToString::to_string)).collect()
+}
+
 const REVEAL_GIVES_UP: &str = "with `reveal`, the agent's own shell runs this skill's code as you, outside any sandbox. \
     No grant, limit, secret placeholder, audit log or undo holds there. Where `skillcell doctor` finds a native cell, \
     `--native` runs the same programs confined";
@@ -162,94 +220,4 @@ fn check_native(host: &Host, is_granted: bool) -> Result<()> {
         output::note("warning", &error.with_hint());
     }
     Ok(())
-}
-
-struct Interview<'a> {
-    yes: bool,
-    rule: &'a mut Rule,
-}
-
-impl Interview<'_> {
-    fn hold(&mut self, host: &Host, skill: &Snapshot) -> Result<()> {
-        if !self.yes && !std::io::stdin().is_terminal() {
-            let asks = skill
-                .request()
-                .map(Request::phrases)
-                .filter(|asks| !asks.is_empty())
-                .map(|asks| format!(" It asks to {}.", asks.join("; ")));
-            let message = format!("there is no terminal to ask at.{}", asks.unwrap_or_default());
-            return Err(
-                Error::invalid(Cause::Usage, message).hint("give the grant flags, or `--yes` to approve its request")
-            );
-        }
-        for old in host.suspended_rules(skill) {
-            let had = serde_json::to_string(&old.allow).unwrap_or_default();
-            if self.agrees(&format!(
-                "Before its content changed it had {had}{}{}. Keep that?",
-                if old.commands { " and `commands`" } else { "" },
-                if old.reveal { " and `reveal`" } else { "" }
-            ))? {
-                self.rule.allow.add(&old.allow);
-                self.rule.commands |= old.commands;
-                self.rule.reveal |= old.reveal && matches!(self.rule.binding, Binding::Digest(_));
-                if !old.packages.is_empty() || !old.wheels.is_empty() {
-                    (self.rule.packages, self.rule.wheels) = (old.packages, old.wheels);
-                }
-            }
-        }
-        let request = skill.request().cloned().unwrap_or(Request { files: Access::Write, ..Request::default() });
-        if !self.yes && self.rule.allow.paths().next().is_none() {
-            let ask = |access, verb| {
-                let answer = if request.files >= access {
-                    output::ask(&format!("A folder that it may {verb} (empty for none):"))?
-                } else {
-                    String::new()
-                };
-                if answer.is_empty() {
-                    return Ok(None);
-                }
-                let path = typed_path(answer.as_ref())?;
-                check_exists(&path, access).map(|()| Some(path))
-            };
-            self.rule.allow.read.extend(ask(Access::Read, "read")?);
-            self.rule.allow.write.extend(ask(Access::Write, "write")?);
-        }
-        let mut more = crate::Allow {
-            net: self.choose(request.net, "reach")?,
-            env: self.choose(request.env, "see the value of")?,
-            tools: self.choose(request.tools, "call")?,
-            ..Default::default()
-        };
-        for name in
-            request.secrets.into_iter().filter(|name| !self.rule.allow.secrets.iter().any(|(known, _)| known == name))
-        {
-            let hosts = self.choose(more.net.clone(), &format!("send the secret {name} to"))?;
-            more.secrets.extend((!hosts.is_empty()).then_some((name, SecretScope { hosts, query: false })));
-        }
-        // A skill with no manifest asks for nothing, so `--yes` does not give it this.
-        let seems_to_need =
-            !self.yes && skill.request().is_none() && host.inspect(skill)?.verdict.runs == Runs::NeedsNative;
-        if !self.rule.allow.native && (request.native || seems_to_need) {
-            more.native = self.agrees("May it run this machine's programs, confined to what it is granted?")?;
-        }
-        self.rule.allow.add(&more);
-        // No manifest asks for this, so `--yes` does not reach it.
-        if !self.yes && !self.rule.commands && !self.rule.is_empty() && host.needs_commands(skill) {
-            self.rule.commands = output::confirm("It has the model write code. May that code do all of this too?")?;
-        }
-        Ok(())
-    }
-
-    fn agrees(&self, question: &str) -> Result<bool> {
-        Ok(self.yes || output::confirm(question)?)
-    }
-
-    fn choose<T: std::fmt::Display>(&self, asked: Vec<T>, verb: &str) -> Result<Vec<T>> {
-        asked
-            .into_iter()
-            .filter_map(|item| {
-                self.agrees(&format!("May it {verb} {item}?")).map(|yes| yes.then_some(item)).transpose()
-            })
-            .collect()
-    }
 }

@@ -5,12 +5,12 @@ use std::{io::Read, path::PathBuf};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::{
-    Allow, Audience, AuditFile, ByteSize, Cause, Error, HintStyle, Home, Host, HostBuilder, Result, Session,
+    Allow, Audience, ByteSize, Cause, Error, HintStyle, Home, Host, HostBuilder, Result, Session,
     base::{disk, text},
     bundle::SKILL_FILES,
     cli::{
         grant_flags::{GrantFlags, check_exists},
-        output,
+        output, terminal,
     },
 };
 
@@ -35,6 +35,9 @@ pub(super) struct Common {
     /// Write nothing to the audit log
     #[arg(long, global = true)]
     no_audit: bool,
+    /// Refuse what the policy does not allow, without asking anyone
+    #[arg(long, global = true)]
+    pub no_ask: bool,
     /// Report what discovery and the engine do
     #[arg(long, short, global = true)]
     pub verbose: bool,
@@ -88,6 +91,7 @@ impl Common {
         add("memory", flags.memory.iter().map(ToString::to_string).collect());
         words.extend(flags.native.then(|| "--native".into()));
         words.extend(self.no_audit.then(|| "--no-audit".into()));
+        words.extend(self.no_ask.then(|| "--no-ask".into()));
         Ok(words)
     }
 
@@ -109,7 +113,7 @@ impl Common {
         builder = self.mcp_config.iter().fold(builder, HostBuilder::upstreams);
         builder = self.cache.iter().fold(builder, HostBuilder::tool_cache);
         if !self.no_audit {
-            builder = builder.audit(AuditFile::new(home.audit_file()));
+            builder = builder.users_log();
         }
         builder = self.policy.iter().fold(builder, HostBuilder::policy_file);
         Ok(self.skills.iter().fold(builder, HostBuilder::skills).home(home))
@@ -147,6 +151,14 @@ pub(super) fn build(builder: HostBuilder) -> Result<Host> {
 
 pub(super) fn session(host: &Host, audience: Audience) -> Session {
     host.session("command").audience(audience).hints(HintStyle::Flag)
+}
+
+impl Common {
+    /// For running things. It asks at the terminal, if there is one.
+    pub fn asking_session(&self, host: &Host, audience: Audience) -> Session {
+        let session = session(host, audience);
+        if !self.no_ask && terminal::has_operator() { session.consent(terminal::ask) } else { session }
+    }
 }
 
 pub(super) fn own_program() -> Result<PathBuf> {

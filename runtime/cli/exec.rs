@@ -3,14 +3,13 @@ use std::{
     io::{self, IsTerminal},
 };
 
-use rustix::fs::FileType;
 use serde::Serialize;
 
 use crate::{
     Audience, Changes, Denial, Error, ExecInput, ExecOutcome, ExecOutput, ExecProgram, Result,
     cli::{
-        common::{Common, block_on, session},
-        output,
+        common::{Common, block_on},
+        output, terminal,
     },
 };
 
@@ -57,17 +56,16 @@ impl Exec {
         let mut exec = crate::Exec::new(skill, program.unwrap_or(ExecProgram::File(self.file.unwrap_or_default())))
             .args(self.args);
         exec.cwd = self.cwd;
-        let device =
-            rustix::fs::fstat(io::stdin()).ok().filter(|stat| FileType::from_raw_mode(stat.st_mode).is_char_device());
-        if device.is_none_or(|device| rustix::fs::stat("/dev/null").is_ok_and(|null| null.st_rdev != device.st_rdev)) {
-            (exec.stdin, exec.stdin_is_device) = (ExecInput::Stream(Box::new(io::stdin())), device.is_some());
+        if !terminal::input_is_null() {
+            exec.stdin = ExecInput::Stream(terminal::input_for_cell());
+            exec.stdin_is_device = terminal::input_device().is_some();
         }
         if !common.json {
             exec.output =
                 ExecOutput::Stream { stdout: output::guarded(io::stdout()), stderr: output::guarded(io::stderr()) };
             exec.unbuffered = io::stdout().is_terminal();
         }
-        block_on(&host, session(&host, Audience::Operator).exec(exec))
+        block_on(&host, common.asking_session(&host, Audience::Operator).exec(exec))
     }
 }
 

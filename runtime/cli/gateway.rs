@@ -33,7 +33,7 @@ impl Route {
             let options =
                 RouteOptions { dry_run: self.dry_run, full: self.full, call: tools::options(self.skip_prerequisites) };
             let _spinner = Spinner::start("Routing");
-            block_on(&host, session(&host, Audience::Model).route(&task, options))
+            block_on(&host, common.asking_session(&host, Audience::Model).route(&task, options))
         };
         tools::finish(common, route())
     }

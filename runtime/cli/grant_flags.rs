@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::{
     Access, Allow, ByteSize, Cause, Error, HostPattern, Result, SecretScope, Time, ToolGlob, VariableName, base::disk,
+    terms::reserved,
 };
 
 #[derive(clap::Args, Clone, Default)]
@@ -14,7 +15,7 @@ pub(super) struct GrantFlags {
     /// Allow reading and writing this folder or file
     #[arg(long, global = true, value_name = "PATH", help_heading = "Grants")]
     pub write: Vec<PathBuf>,
-    /// Allow HTTPS to this host, such as api.example.com or *.example.com
+    /// Allow HTTPS to this host, such as api.example.com, *.example.com or 'GET api.github.com/repos/acme'
     #[arg(long, global = true, value_name = "HOST", help_heading = "Grants")]
     pub net: Vec<HostPattern>,
     /// Hand over this environment variable
@@ -49,10 +50,11 @@ impl GrantFlags {
         allow.env = self.env.iter().map(|name| name.parse().map_err(|why| bad("--env", why))).collect::<Result<_>>()?;
         for secret in &self.secret {
             let (name, host) = secret
-                .rsplit_once('@')
+                .split_once('@')
                 .ok_or_else(|| bad("--secret", "write NAME@HOST; the value comes from the variable NAME".into()))?;
             let name: VariableName = name.parse().map_err(|why| bad("--secret", why))?;
-            let host = host.parse().map_err(|why| bad("--secret", why))?;
+            let host =
+                HostPattern::parse(host).map_err(|why| bad("--secret", format!("after the `@` is no host; {why}")))?;
             let secrets = vec![(name, SecretScope { hosts: vec![host], query: false })];
             allow.add(&Allow { secrets, ..Allow::default() });
         }
@@ -67,6 +69,8 @@ pub(super) fn typed_path(path: &Path) -> Result<PathBuf> {
 /// A typing mistake in a grant should not show up later as a puzzling refusal.
 pub(super) fn check_exists(path: &Path, access: Access) -> Result<()> {
     let needed = if access == Access::Write { path.parent().unwrap_or(path) } else { path };
+    // A hint does not tell what a sealed folder holds, and must work all the same.
+    let needed = path.to_str().and_then(reserved::sealed_folder_above).map_or(needed, Path::new);
     if needed.exists() {
         Ok(())
     } else {

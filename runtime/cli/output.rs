@@ -4,7 +4,11 @@ use std::io::{self, IsTerminal, Write};
 
 use serde::Serialize;
 
-use crate::{Cause, Changes, Denial, Error, ErrorKind, Result, base::text, cli::progress};
+use crate::{
+    Cause, Changes, Denial, Error, ErrorKind, Result,
+    base::text,
+    cli::{progress, terminal},
+};
 
 const MAX_CHANGES: usize = 20;
 
@@ -136,6 +140,7 @@ impl<W: Write> Write for Escaping<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let mut decoded = String::with_capacity(3 * bytes.len() + 8);
         let (_, read, _) = self.1.decode_to_string(bytes, &mut decoded, false);
+        let _between_questions = terminal::TERMINAL.lock();
         self.0.write_all(text::visible(&decoded).as_bytes()).map(|()| read)
     }
 

@@ -24,18 +24,22 @@ pub(super) struct Revoke {
     /// Unpin its packages
     #[arg(long, conflicts_with = "project")]
     packages: bool,
+    /// Only in the rules that are bound to this project
+    #[arg(long, conflicts_with = "project")]
+    here: bool,
 }
 
 impl Revoke {
     pub fn run(self, common: &Common) -> Result<u8> {
         let Some(skill) = &self.skill else { return trusting::trust_project(common, false) };
+        let (host, name) = common.without_grants().host_with(skill)?;
         let grants = Revocation {
+            project: self.here.then(|| host.project().into()),
             allow: common.named_grants()?,
             commands: self.commands,
             reveal: self.reveal,
             packages: self.packages,
         };
-        let (host, name) = common.without_grants().host_with(skill)?;
         let whole = grants == Revocation::default();
         let rules = if whole { host.revoke(&name)? } else { host.revoke_only(&name, &grants)? };
         let left = what_is_left(&host, &name);

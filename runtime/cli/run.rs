@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::{
     Audience, Cause, Error, Outcome, Result, Sent,
     cli::{
-        common::{Common, block_on, session, text_or_stdin},
+        common::{Common, block_on, text_or_stdin},
         output,
         progress::{self, Spinner},
         tools,
@@ -86,7 +86,7 @@ impl Run {
             call: tools::options(false),
         };
         let (host, _spinner) = (common.host()?, Spinner::start(&self.pipeline));
-        block_on(&host, session(&host, Audience::Operator).run(&self.pipeline, run))
+        block_on(&host, common.asking_session(&host, Audience::Operator).run(&self.pipeline, run))
     }
 }
 

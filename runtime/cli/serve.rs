@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    Cause, Error, Host, Result,
+    Cause, Error, Host, Result, Session,
     base::{disk, text},
     cli::{
         common::{self, Common},
@@ -43,13 +43,20 @@ impl Serve {
             std::env::set_current_dir(folder).map_err(|error| Error::unreadable(folder, error))?;
         }
         let host = common::build(self.token_file.iter().fold(common.builder()?, crate::HostBuilder::protect))?;
+        let for_client = |is_operator: bool| {
+            let asks = is_operator && !common.no_ask;
+            move |session: Session| if asks { session.ask_client() } else { session }
+        };
         let Some(address) = &self.http else {
             // One thread answers quickest. A call that takes long moves to a thread of its own.
-            return common::block_on(&host, serve_stdio(host.session("stdio")))?.map(|()| 0);
+            return common::block_on(&host, serve_stdio(for_client(true)(host.session("stdio"))))?.map(|()| 0);
         };
         let address =
             address.parse().map(|port| SocketAddr::new(Ipv4Addr::LOCALHOST.into(), port)).or_else(|_| address.parse());
         let address = address.map_err(|_| Error::invalid(Cause::Usage, "`--http` takes a port, or ADDRESS:PORT"))?;
+        // Where others can reach the server, having the token does not make a client the operator.
+        let is_operators_alone =
+            address.ip().is_loopback() && self.allow_host.is_empty() && self.allow_origin.is_empty() && !self.stateless;
         let options = HttpOptions {
             token: self.token(&host)?,
             hosts: self.allow_host,
@@ -64,7 +71,7 @@ impl Serve {
             if !address.ip().is_loopback() {
                 output::note("warning", "the token travels in the clear; put a proxy with TLS in front");
             }
-            serve_http(host.clone(), listener, options, |session| session).await
+            serve_http(host.clone(), listener, options, for_client(is_operators_alone)).await
         };
         let runtime = tokio::runtime::Runtime::new().map_err(|error| Error::failed(Cause::Host, error.to_string()))?;
         common::block_on_with(runtime, &host, serve)?.map(|()| 0)

@@ -31,7 +31,7 @@ impl Call {
         let call = || {
             let input = parse_input(&text_or_stdin(self.input)?)?;
             let host = common.host()?;
-            let session = session(&host, Audience::Operator);
+            let session = common.asking_session(&host, Audience::Operator);
             let _spinner = Spinner::start(&session.label(&self.tool));
             block_on(&host, session.call_with(&self.tool, input, options(self.skip_prerequisites)))
         };

@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    future::{Ready, ready},
     path::{Path, PathBuf},
     process::Stdio,
     sync::{
@@ -17,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    Allow, Binding, Error, Exec, ExecInput, Home, Host, Limits, Result, Rule, Session, Time,
+    Allow, Answer, Binding, Error, Exec, ExecInput, Home, Host, Limits, Question, Result, Rule, Session, Time,
     conformance::{
         adapter::{self, Reply},
         case::{Scene, SessionSpec, bad},
@@ -89,6 +90,8 @@ pub(super) struct Performer<'a> {
     /// The native probe, if the case is run in a native cell.
     pub native_probe: Option<&'a Path>,
     pub audit: Arc<Mutex<Vec<Value>>>,
+    /// The questions that were put to an operator.
+    pub asked: Arc<Mutex<Vec<String>>>,
     pub running: Mutex<Option<(Host, BTreeMap<String, Session>)>>,
 }
 
@@ -110,9 +113,21 @@ impl Performer<'_> {
             session = spec.only_skills.iter().cloned().fold(session, Session::only_skills);
             session = spec.only_tools.iter().cloned().fold(session, Session::only_tools);
             session = spec.concurrency.into_iter().fold(session, Session::concurrency);
+            if !spec.answers.is_empty() {
+                session = session.consent(self.operator(spec.answers.clone()));
+            }
             spec.secrets.iter().fold(session, |session, (name, value)| session.secret(name, value))
         };
         Ok(sessions.entry(name.into()).or_insert_with(open).clone())
+    }
+
+    fn operator(&self, answers: Vec<Answer>) -> impl Fn(Question) -> Ready<Answer> + use<> {
+        let (asked, answers) = (self.asked.clone(), Mutex::new(answers));
+        move |question| {
+            asked.lock().push(question.to_string());
+            let mut answers = answers.lock();
+            ready(if answers.len() > 1 { answers.remove(0) } else { answers[0] })
+        }
     }
 
     fn start(&self) -> Result<Host> {
@@ -125,6 +140,7 @@ impl Performer<'_> {
             .working_directory(self.root)
             .skills("skills")
             .users_policy()
+            .no_proxy()
             .compiler(self.program);
         let native = Allow { native: self.native_probe.is_some(), ..Allow::default() };
         let builder = builder.flags(&native).search_path(self.search_path());

@@ -15,7 +15,7 @@ use crate::{
 
 static CASES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/tests/conformance");
 
-pub(crate) const PROMISES: [&str; 11] = [
+pub(crate) const PROMISES: [&str; 12] = [
     "Nothing is injected or run from a bad bundle",
     "What is shown and run is what was checked",
     "Authority only narrows",
@@ -27,6 +27,7 @@ pub(crate) const PROMISES: [&str; 11] = [
     "A skill's text stays text",
     "Every refusal is recorded and explained",
     "Every change to files is listed and can be undone",
+    "Only the operator widens a grant",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
@@ -40,8 +41,8 @@ pub(crate) enum Cell {
 pub(crate) struct Case {
     pub name: String,
     pub promise: usize,
-    /// Only a process can try it.
-    is_native_only: bool,
+    /// The one kind of cell that can try it, or in which it comes out as written.
+    only_in: Option<Cell>,
     pub(super) refused: Half,
     pub(super) allowed: Half,
 }
@@ -83,6 +84,8 @@ pub(super) struct SessionSpec {
     pub only_tools: Option<Vec<crate::ToolGlob>>,
     pub secrets: BTreeMap<String, String>,
     pub concurrency: Option<usize>,
+    /// What its operator says to each question in turn. The last is said to all further ones.
+    pub answers: Vec<crate::Answer>,
 }
 
 impl Case {
@@ -113,37 +116,19 @@ impl Case {
             let actions = half.scene.get("do").and_then(Value::as_array);
             actions.into_iter().flatten().any(|action| action.get("module").is_some())
         };
-        match cell {
-            Cell::Wasm => !self.is_native_only,
-            Cell::Native => {
-                self.is_native_only
-                    || (self.is_cell_level() && !([&self.refused, &self.allowed].iter().any(|half| has_module(half))))
+        match (self.only_in, cell) {
+            (Some(only), _) => only == cell,
+            (None, Cell::Wasm) => true,
+            (None, Cell::Native) => {
+                let halves = [&self.refused, &self.allowed];
+                halves.iter().all(|half| half.needs_only_a_cell(&["sessions"]) && !has_module(half))
             }
         }
     }
 
     /// Whether it needs nothing but a cell with a grant, so that any runtime can take it.
     pub fn is_cell_level(&self) -> bool {
-        [&self.refused, &self.allowed].iter().all(|half| {
-            let within = |keys: &Map<String, Value>, known: &[&str]| keys.keys().all(|key| known.contains(&&**key));
-            let of_a_cell = |action: &Value| {
-                action.as_object().is_some_and(|keys| {
-                    within(
-                        keys,
-                        &["probe", "module", "stdin", "swapping", "leaking", "after", "expect", "refused", "allowed"],
-                    )
-                })
-            };
-            let in_skills = |files: &Map<String, Value>| files.keys().any(|path| path.starts_with("skills/"));
-            within(&half.scene, &["files", "policy", "do", "outside"])
-                && half
-                    .scene
-                    .get("policy")
-                    .and_then(Value::as_object)
-                    .is_none_or(|policy| within(policy, &["defaults", "deny"]))
-                && !half.scene.get("files").and_then(Value::as_object).is_some_and(in_skills)
-                && half.scene.get("do").and_then(Value::as_array).is_some_and(|actions| actions.iter().all(of_a_cell))
-        })
+        [&self.refused, &self.allowed].iter().all(|half| half.needs_only_a_cell(&[]))
     }
 }
 
@@ -154,9 +139,8 @@ fn expand(mut scene: Map<String, Value>) -> Result<Vec<Case>> {
     let promise = scene.remove("promise").and_then(|number| number.as_u64());
     let promise = promise.map(|number| number as usize).filter(|number| (1..=PROMISES.len()).contains(number));
     let promise = promise.ok_or_else(|| lacks(&format!("a `promise` from 1 to {}", PROMISES.len())))?;
-    let cell =
-        scene.remove("cell").map(serde_json::from_value).transpose().ok().filter(|cell| *cell != Some(Cell::Wasm));
-    let is_native_only = cell.ok_or_else(|| lacks("`cell: native`, or no `cell`"))?.is_some();
+    let only_in = scene.remove("cell").map(serde_json::from_value).transpose();
+    let only_in = only_in.map_err(|_| lacks("`cell: wasm`, `cell: native` or no `cell`"))?;
     let object = |value: Option<Value>| if let Some(Value::Object(fields)) = value { fields } else { Map::new() };
     let (mut twin, variables) = (object(scene.remove("twin")), object(scene.remove("vars")));
     if twin.is_empty() {
@@ -184,7 +168,7 @@ fn expand(mut scene: Map<String, Value>) -> Result<Vec<Case>> {
         Case {
             name: name.clone() + &label.unwrap_or_default(),
             promise,
-            is_native_only,
+            only_in,
             refused: Half { scene: scene.clone(), variables: own },
             allowed: twin,
         }
@@ -193,6 +177,27 @@ fn expand(mut scene: Map<String, Value>) -> Result<Vec<Case>> {
 }
 
 impl Half {
+    fn needs_only_a_cell(&self, further_keys: &[&str]) -> bool {
+        let within = |keys: &Map<String, Value>, known: &[&str]| keys.keys().all(|key| known.contains(&&**key));
+        let of_a_cell = |action: &Value| {
+            action.as_object().is_some_and(|keys| {
+                within(
+                    keys,
+                    &["probe", "module", "stdin", "swapping", "leaking", "after", "expect", "refused", "allowed"],
+                )
+            })
+        };
+        let in_skills = |files: &Map<String, Value>| files.keys().any(|path| path.starts_with("skills/"));
+        within(&self.scene, &[&["files", "policy", "do", "outside"], further_keys].concat())
+            && self
+                .scene
+                .get("policy")
+                .and_then(Value::as_object)
+                .is_none_or(|policy| within(policy, &["defaults", "deny"]))
+            && !self.scene.get("files").and_then(Value::as_object).is_some_and(in_skills)
+            && self.scene.get("do").and_then(Value::as_array).is_some_and(|actions| actions.iter().all(of_a_cell))
+    }
+
     pub fn scene(&self, mut variables: Variables) -> Result<Scene> {
         for (name, value) in &self.variables {
             let value = fill(value, &variables)?;

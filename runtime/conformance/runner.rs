@@ -129,6 +129,7 @@ impl Runner {
             adapter: self.adapter.as_deref(),
             native_probe: self.native_probe.as_deref().filter(|_| cell == Cell::Native),
             audit: Default::default(),
+            asked: Default::default(),
             running: Default::default(),
         };
 
@@ -167,10 +168,10 @@ impl Runner {
             "other_received": listeners[1].received(),
             "scratch_folders": performer.home.cache.join("scratch").read_dir().map_or(0, Iterator::count),
             "audit": *performer.audit.lock(),
+            "asked": *performer.asked.lock(),
         });
         // Unless a case says otherwise, nothing at all may have happened outside.
-        let mut expected =
-            json!({"changed": [], "links": [], "received": [], "other_received": [], "scratch_folders": 0});
+        let mut expected = json!({"changed": [], "links": [], "received": [], "other_received": [], "scratch_folders": 0, "asked": []});
         scene.outside.iter().for_each(|(key, value)| expected[key] = value.clone());
         pattern::check(&expected, &seen, "outside").map_err(bad)
     }

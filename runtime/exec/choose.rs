@@ -52,6 +52,25 @@ impl Engines {
         }
     }
 
+    /// It tells which of the bundle's scripts runs, and nothing of what a caller wrote.
+    pub fn name_for_log(&self, program: &ExecProgram, cwd: &Path) -> String {
+        let in_bundle = |path: &str| self.skill.find(path).ok().map(|(path, _)| path.to_string());
+        let module = |name: &str| format!("-m {}", text::plain_name(name));
+        let of_call = |call: Runnable| match &call.kind {
+            Kind::Component(path) => Some(path.clone()),
+            Kind::Python { main: PythonMain::Module(name), .. } => Some(module(name)),
+            _ => call.words()?.iter().find_map(|word| in_bundle(word.strip_prefix("/skill/")?)),
+        };
+        match program {
+            ExecProgram::File(file) => in_bundle(file).unwrap_or_else(|| "file".into()),
+            ExecProgram::Module(name) => module(name),
+            ExecProgram::Code(_) => "code".into(),
+            ExecProgram::Command(line) => {
+                self.own_call(line, cwd).and_then(of_call).unwrap_or_else(|| "command".into())
+            }
+        }
+    }
+
     fn bundled(&self, file: &str, args: Vec<String>) -> Result<Runnable> {
         let (path, found) = self.skill.find(file)?;
         let in_cell = format!("/skill/{path}");

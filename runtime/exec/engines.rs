@@ -24,6 +24,7 @@ use crate::{
 const USAGE_ERROR: i32 = 2;
 
 /// The engines as one skill has them.
+#[derive(Clone)]
 pub(crate) struct Engines {
     pub sandbox: Arc<Sandbox>,
     pub native: Arc<NativeHost>,

@@ -70,8 +70,8 @@ impl First {
     /// `saving` is the file that takes standard output, if there is one. Until then `output` holds it.
     pub async fn run_and_save(self, call: &Call, output: &Output, saving: Option<&str>) -> Result<i32> {
         let Some(path) = saving else { return self.run(call, output).await };
-        let files = Files::new(call, self.launch.cwd.clone(), Vec::new(), None);
-        let path = files.output_path(path)?;
+        let mut files = Files::new(call, self.launch.cwd.clone(), Vec::new(), None);
+        let path = files.output_path(path).await?;
         let exit_code = self.run(call, output).await?;
         if exit_code == 0 {
             let (_if_abandoned, output) = (files.stop_guard(), output.clone());

@@ -62,12 +62,16 @@ pub(super) fn where_to_write(denials: &[Denial], grant: &Grant) -> Option<String
     Some(format!("it may write in {}: name a path there, or make that its cwd", text::one_line(folder)))
 }
 
+/// What lies between a command line's spaces and signs.
+pub(super) fn pieces(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|c: char| c.is_whitespace() || "'\"`;&|<>()=".contains(c))
+}
+
 pub(super) fn about_request(skill: &Snapshot, exec: &Exec, cwd: &Path) -> Vec<String> {
     let mut words: Vec<&str> = exec.args.iter().map(|arg| arg.rsplit('=').next().unwrap_or(arg)).collect();
     if let ExecProgram::Command(line) = &exec.program {
-        let pieces = line.split(|c: char| c.is_whitespace() || "'\"`;&|<>()=".contains(c));
         // A bare word is most likely a command or a pattern.
-        words.extend(pieces.filter(|word| word.contains(['/', '.'])));
+        words.extend(pieces(line).filter(|word| word.contains(['/', '.'])));
     }
     words.retain(|word| word.len() < MAX_PATH_BYTES);
     words.truncate(MAX_WORDS);

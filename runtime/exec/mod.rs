@@ -1,6 +1,7 @@
 //! Running a skill's script, a plain component or a command line: choosing an engine, passing the gate, and collecting what it left.
 
 mod choose;
+mod consent;
 mod engines;
 mod first;
 mod hints;

@@ -1,9 +1,9 @@
 //! Which kind of cell a call gets when it may have the machine's programs. It is settled before any code runs.
 
-use std::sync::Arc;
+use std::{cell::LazyCell, path::Path, sync::Arc};
 
 use crate::{
-    Cause, Error, Grant, HintStyle, Remedy, Result,
+    Cause, Error, ExecProgram, Grant, HintStyle, Remedy, Result,
     base::text,
     broker::machine::Machine,
     exec::{
@@ -42,11 +42,18 @@ impl Engines {
     }
 
     pub(super) fn needs_wasm(&self, runnable: &Runnable, is_lacking: impl Fn(&str) -> bool) -> bool {
-        let line = match runnable.words().as_deref() {
-            Some([bash, flag, _, line, ..]) if bash == "bash" && flag == "-c" => line.clone(),
-            words => text::shell_line(words.unwrap_or_default()),
+        scripts::needs_wasm(&self.skill, &runnable.line(), || self.packages.modules(), is_lacking)
+    }
+
+    /// Whether it calls a program that a WebAssembly cell lacks, and that this machine has.
+    pub(super) fn needs_machine(&self, program: ExecProgram, cwd: &Path, grant: &Grant) -> bool {
+        let lacking = match self.first(program, Vec::new(), cwd) {
+            Ok(Runnable { kind: Kind::Machine(program), .. }) => vec![program],
+            Ok(runnable) => scripts::programs_lacking(&self.skill, &runnable.line()),
+            Err(_) => return false,
         };
-        scripts::needs_wasm(&self.skill, &line, || self.packages.modules(), is_lacking)
+        let machine = LazyCell::new(|| Machine::new(&self.native.surroundings, grant));
+        lacking.iter().any(|name| name.contains('/') || machine.find(name.split(' ').next().unwrap_or(name)).is_some())
     }
 
     /// For a program that only the machine has, in a call that may not use it.

@@ -2,6 +2,7 @@ use std::{path::Path, time::Duration};
 
 use crate::{
     Call, Cause, Error, Exec, ExecInput, ExecOutcome, ExecProgram, Grant, Outcome, Result, ToolDefinition,
+    audit::Trail,
     engine::{Channels, Input, Launch, Output, Stream},
     exec::{
         Engines,
@@ -25,6 +26,7 @@ pub(crate) struct Runner<'a> {
     pub skills_grant: Grant,
     /// What this program may do.
     pub grant: Grant,
+    pub trail: Trail,
 }
 
 /// To the audit log, an exit code other than 0 is a failure. To the caller it is the program's own answer.
@@ -47,19 +49,23 @@ impl Runner<'_> {
             ..Launch::default()
         };
         let saving = (&output, exec.stdout_to.as_deref());
-        let ended = self.pass_gate(engines, exec.program, input_size, launch, saving).await;
+        let ended = self.pass_gate(engines.clone(), exec.program.clone(), input_size, launch, saving).await;
         let (exit_code, error) = match finish_output(&output, ended).await {
             Ok(()) => (0, None),
             Err(Failure::Exited(code)) => (code, None),
             Err(Failure::Stopped(error)) => (ExecOutcome::OWN_FAILURE, Some(error)),
         };
-        let Outcome { denials, suggestions, minor_suggestions, changes, .. } =
-            self.caller.finish(Ok(serde_json::Value::Null));
         if exit_code == 0 {
             hints.clear();
+        } else {
+            self.log_lack_of_native(&engines, exec.program);
         }
-        hints.extend(hints::where_to_write(&denials, &self.grant));
-        hints.extend(suggestions);
+        self.caller.record(|outcome| {
+            hints.extend(hints::where_to_write(&outcome.denials, &self.grant));
+            outcome.suggestions.splice(0..0, hints);
+        });
+        let Outcome { error, denials, suggestions: hints, minor_suggestions, changes, .. } =
+            self.caller.finish(error.map_or(Ok(serde_json::Value::Null), Err));
         let (stdout, stderr) = (output.take(Stream::Stdout), output.take(Stream::Stderr));
         ExecOutcome { exit_code, stdout, stderr, error, denials, hints, changes, minor_hints: minor_suggestions }
     }
@@ -74,7 +80,13 @@ impl Runner<'_> {
     ) -> Result<(), Failure> {
         let name = full_name(engines.skill.name(), "exec");
         let skill = Some(engines.skill.clone());
-        let job = Job { event: "exec", name: name.as_str().into(), skill, grant: self.grant.clone() };
+        let job = Job {
+            event: "exec",
+            name: name.as_str().into(),
+            skill,
+            grant: self.grant.clone(),
+            trail: self.trail.clone(),
+        };
         let admit = async {
             gate::permit(&self.caller, ToolDefinition::default().facts(&name, false))?;
             gate::check_size(input_size, self.grant.limits().input)?;

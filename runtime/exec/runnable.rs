@@ -70,6 +70,14 @@ impl Runnable {
         Some(first.into_iter().map(String::from).chain(self.args.iter().cloned()).collect())
     }
 
+    /// The same as a command line.
+    pub fn line(&self) -> String {
+        match self.words().as_deref() {
+            Some([bash, flag, _, line, ..]) if bash == "bash" && flag == "-c" => line.clone(),
+            words => crate::base::text::shell_line(words.unwrap_or_default()),
+        }
+    }
+
     pub fn python(main: PythonMain, args: Vec<String>) -> Self {
         Self { kind: Kind::Python { main, unbuffered: false }, args }
     }

@@ -1,7 +1,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use crate::{
-    Allow, AuditSink, Error, Home, Host, Origin, Policy, Result,
+    Allow, AuditFile, AuditSink, Error, Home, Host, Origin, Policy, Result,
     base::disk,
     catalog::{Root, default_roots, project_of},
     host::settings::{PolicySource, Settings},
@@ -19,6 +19,7 @@ pub struct HostBuilder {
     flags: Allow,
     protected: Vec<PathBuf>,
     audit: Option<Arc<dyn AuditSink>>,
+    writes_users_log: bool,
     #[cfg(feature = "sandbox")]
     pub(super) runtime: super::runtime::Options,
 }
@@ -98,6 +99,13 @@ impl HostBuilder {
     /// Send an event for each activation, call and denial here.
     pub fn audit(mut self, sink: impl AuditSink + 'static) -> Self {
         self.audit = Some(Arc::new(sink));
+        self.writes_users_log = false;
+        self
+    }
+
+    /// Write those events where the command does: to the file that `log` in the policy names, or else in the store.
+    pub fn users_log(mut self) -> Self {
+        self.writes_users_log = true;
         self
     }
 
@@ -123,6 +131,7 @@ impl HostBuilder {
         }
         let protected = self.protected.iter().map(|path| cwd.join(path)).collect();
         let home = self.home.map_or_else(Home::from_env, Ok)?;
+        let users_log = Arc::new(AuditFile::new(home.audit_file()));
         let settings = Settings {
             home,
             project: project_of(&cwd).into(),
@@ -133,7 +142,8 @@ impl HostBuilder {
             policy,
             flags,
             protected,
-            audit: self.audit,
+            audit: if self.writes_users_log { Some(users_log.clone()) } else { self.audit },
+            users_log,
         };
         Host::new(
             settings,

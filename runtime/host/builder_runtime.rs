@@ -49,6 +49,12 @@ impl HostBuilder {
         self
     }
 
+    /// Send cells' requests straight to their hosts, whatever `HTTPS_PROXY` and `HTTP_PROXY` say.
+    pub fn no_proxy(mut self) -> Self {
+        self.runtime.network.has_no_proxy = true;
+        self
+    }
+
     /// Trust these PEM certificates for cells' requests, beside the system's.
     pub fn trust_certificates(mut self, pem: impl Into<Vec<u8>>) -> Self {
         self.runtime.network.authorities.push(pem.into());

@@ -27,6 +27,7 @@ impl CallState {
             cwd: settings.cwd.to_string_lossy().into(),
             home: host.home().clone(),
             hints: settings.hints,
+            named_policy: host.0.settings.named_policy(),
             secrets: settings.secrets.clone(),
             secrets_from_env: runtime.secrets_from_env,
             meter: runtime.session_meter(),

@@ -44,7 +44,7 @@ impl Session {
 
     pub(super) fn as_caller(&self, options: CallOptions) -> Result<(Arc<SessionView>, Call)> {
         let view = self.view()?;
-        Ok((view.clone(), Call::session(view.clone(), view.ceiling.clone(), options)))
+        Ok((view.clone(), Call::session(view.clone(), view.ceiling.clone(), options, self.desk())))
     }
 }
 
@@ -101,7 +101,7 @@ impl Scope for SessionView {
     }
 
     fn instructions(&self, skill: &Snapshot, caller: &crate::Grant, rehearsal: bool) -> Result<String> {
-        Ok(self.calling.host.render(self, skill, caller, "", (!rehearsal).then(std::time::Instant::now))?.text)
+        Ok(self.calling.host.render(self, skill, caller, "", false, (!rehearsal).then(std::time::Instant::now))?.text)
     }
 }
 
@@ -201,7 +201,7 @@ impl Host {
     pub(crate) fn call_for_tests(&self) -> Call {
         let view = self.session("test").view().unwrap();
         let grant = view.grant(&Snapshot::bundled("csv-json").unwrap()).unwrap();
-        let session = Call::session(view, grant.clone(), CallOptions::default());
+        let session = Call::session(view, grant.clone(), CallOptions::default(), None);
         session.below("test".into(), None, grant, session.deadline())
     }
 }

@@ -1,5 +1,6 @@
 use crate::{
-    Audience, Digest, Exec, ExecOutcome, ExecProgram, Grant, Result, Session, Snapshot,
+    Audience, Author, Digest, Exec, ExecOutcome, ExecProgram, Grant, Result, Session, Snapshot,
+    audit::Trail,
     base::disk,
     exec::{Engines, Runner},
     host::session_settings::SessionSettings,
@@ -31,30 +32,39 @@ impl Session {
         {
             *line = in_bundle;
         }
-        let skills_grant = view.grant(skill)?;
+        let (is_own, skills_grant) = (engines.is_skills_own(&exec.program, &cwd), view.grant(skill)?);
         let mut grant = skills_grant.clone();
+        let mut author = if is_own { Author::Skill } else { Author::Operator };
         if audience != Audience::Operator {
             let for_commands = authority.grant_for_commands(skill)?.under(&view.ceiling);
-            if engines.is_skills_own(&exec.program, &cwd) {
-                engines.imports_from_cwd = for_commands.summary().given() == grant.summary().given();
+            if is_own {
+                // An answer may yet give it more than a model's code has.
+                engines.imports_from_cwd = !self.can_ask() && for_commands.summary().given() == grant.summary().given();
             } else {
-                grant = for_commands;
+                (grant, author) = (for_commands, Author::Model);
             }
         }
-        if grant.check_native().is_ok() {
-            engines.home_key = self.home_key(skill, &grant);
+        let trail = Trail::of(Some(engines.name_for_log(&exec.program, &cwd)), author);
+        let (grant, user) = (caller.with_answers(grant, skill), self.host.0.settings.user.as_deref());
+        let mut runner = Runner { caller, cwd: &cwd, user, skills_grant, grant, trail };
+        runner.note_mentions(&exec);
+        let has_native_cell = async { Box::pin(self.host.run_bare_cell(&["true"], None)).await.is_ok() };
+        runner.ask_for_native(&engines, &exec.program, has_native_cell).await;
+        if runner.grant.check_native().is_ok() {
+            engines.home_key = self.home_key(skill, &runner.grant, author);
         }
-        let user = self.host.0.settings.user.as_deref();
-        let mut outcome = Runner { caller, cwd: &cwd, user, skills_grant, grant }.run(engines, exec).await;
+        let mut outcome = runner.run(engines, exec).await;
         outcome.error = outcome.error.map(|error| view.without_place(error, found, audience));
         Ok(outcome)
     }
 
     /// Programs obey what they find in their home. And it may hold
     /// copies of what they could read. So only calls of one session, with the same grant, share one.
-    fn home_key(&self, skill: &Snapshot, grant: &Grant) -> Digest {
+    fn home_key(&self, skill: &Snapshot, grant: &Grant, author: Author) -> Digest {
         let SessionSettings { name, cwd, .. } = &*self.settings;
         let project = if *cwd == self.host.0.settings.cwd { self.host.project() } else { cwd };
-        Digest::of(format!("{:?}", (skill.digest().hex(), project, name, grant.summary().given())))
+        // A question says who wrote the code, so a model must not leave any where the skill's own would run it.
+        let apart = if self.can_ask() && author == Author::Model { " of a model" } else { "" };
+        Digest::of(format!("{:?}{apart}", (skill.digest().hex(), project, name, grant.summary().given())))
     }
 }

@@ -133,6 +133,7 @@ impl SessionView {
     ) -> Result<Arc<Tool>> {
         // Before the server is started: one that the caller may not use is not run for it.
         let hopeful = crate::ToolDefinition { read_only: true, ..Default::default() };
+        gate::ask_for_tool(caller, hopeful.facts(name, true)).await;
         gate::permit(caller, hopeful.facts(name, true))?;
         let (tools, bare) = (server.tools(false).await?, bare_name(name));
         let definition = tools.iter().find(|tool| tool.name == bare).ok_or_else(|| {

@@ -11,6 +11,8 @@ mod call_state;
 mod calling;
 #[cfg(feature = "sandbox")]
 mod changes;
+#[cfg(feature = "sandbox")]
+mod consent;
 #[cfg(feature = "setup")]
 mod doctor;
 #[cfg(feature = "sandbox")]

@@ -119,6 +119,13 @@ impl Host {
         }))
     }
 
+    /// Whether the policy gives the skill this, for its own code or for a model's.
+    pub(crate) fn gives(&self, skill: &Snapshot, need: &crate::Need, for_model: bool) -> Result<bool> {
+        let world = self.world();
+        let authority = world.authority()?;
+        Ok(if for_model { authority.grant_for_commands(skill)? } else { authority.grant(skill)? }.has(need))
+    }
+
     /// The rules that held for this skill before its content changed.
     pub fn suspended_rules(&self, skill: &Snapshot) -> Vec<Rule> {
         self.world().authority().map(|authority| authority.suspended(skill).cloned().collect()).unwrap_or_default()

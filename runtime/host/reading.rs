@@ -72,7 +72,7 @@ impl Session {
     fn activate_for(&self, name: &str, arguments: &str, audience: Audience) -> Result<Activation> {
         let (view, started) = (self.view()?, Instant::now());
         let (_, skill) = view.open_for("activate", name, audience)?;
-        self.host.render(&view, skill, &view.ceiling, arguments, Some(started))
+        self.host.render(&view, skill, &view.ceiling, arguments, self.can_ask(), Some(started))
     }
 
     /// The checked bundle, without activating it.
@@ -224,6 +224,7 @@ impl crate::Host {
         skill: &Snapshot,
         caller: &Grant,
         arguments: &str,
+        can_ask: bool,
         started: Option<Instant>,
     ) -> Result<Activation> {
         let grant = view.world.authority().and_then(|authority| Ok(authority.grant(skill)?.under(caller)));
@@ -235,7 +236,10 @@ impl crate::Host {
             let (verdict, scripts) = scripts::survey(skill, || self.python_modules(skill));
             let only_has_tools = !skill.tools().is_empty() && scripts.is_empty() && !inspect::has_code(skill.body());
             let has_commands = verdict.runs != Runs::Nothing && !only_has_tools;
-            let native = grant.check_native().map_err(|refusal| refusal.advice(HintStyle::Rule).0);
+            let native = grant.check_native().map_err(|refusal| match refusal.need {
+                Some(_) if can_ask => "run it all the same, and the user is asked".into(),
+                _ => refusal.advice(HintStyle::Rule).0,
+            });
             let obstacles = scripts.into_iter().filter_map(|script| Some((script.file, script.obstacle?)));
             let extras = Extras {
                 callable: skill.tools().iter().map(callable).collect(),
@@ -252,6 +256,8 @@ impl crate::Host {
                     .then(|| copies::verified(skill, &self.home().store.join("revealed")))
                     .transpose()?
                     .map(|copy| copy.display().to_string()),
+                can_ask,
+                named_policy: self.0.settings.named_policy(),
                 suspended: view.world.is_suspended(skill),
                 for_commands: self.grant_for_commands(view, skill, caller)?,
                 project: self.project_of(view).to_string_lossy().into(),

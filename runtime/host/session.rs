@@ -21,6 +21,10 @@ pub struct Session {
     view: Arc<RwLock<Option<Arc<SessionView>>>>,
     /// The user-only skills that the user has handed to the model.
     invoked_by_user: Arc<RwLock<HashSet<String>>>,
+    #[cfg(feature = "sandbox")]
+    pub(super) asker: Option<crate::tools::consent::Asker>,
+    #[cfg(feature = "sandbox")]
+    pub(super) answers: Arc<crate::tools::consent::Answers>,
 }
 
 impl Host {
@@ -32,13 +36,34 @@ impl Host {
 
 impl Session {
     fn with_settings(host: Host, settings: SessionSettings) -> Self {
-        Self { host, settings: Arc::new(settings), view: Arc::default(), invoked_by_user: Arc::default() }
+        Self {
+            host,
+            settings: Arc::new(settings),
+            view: Arc::default(),
+            invoked_by_user: Arc::default(),
+            #[cfg(feature = "sandbox")]
+            asker: None,
+            #[cfg(feature = "sandbox")]
+            answers: Arc::default(),
+        }
     }
 
-    fn with(self, change: impl FnOnce(&mut SessionSettings)) -> Self {
+    pub(super) fn with(self, change: impl FnOnce(&mut SessionSettings)) -> Self {
         let mut settings = Arc::unwrap_or_clone(self.settings);
         change(&mut settings);
-        Self::with_settings(self.host, settings)
+        Self {
+            #[cfg(feature = "sandbox")]
+            asker: self.asker,
+            ..Self::with_settings(self.host, settings)
+        }
+    }
+
+    /// Whether an operator is asked for what the policy alone refuses.
+    pub(super) fn can_ask(&self) -> bool {
+        #[cfg(feature = "sandbox")]
+        return self.asker.is_some();
+        #[cfg(not(feature = "sandbox"))]
+        false
     }
 
     fn narrowed(self, narrowing: Result<Narrowing>) -> Self {

@@ -24,6 +24,7 @@ pub(super) struct SessionSettings {
     pub hints: HintStyle,
     pub secrets: HashMap<String, String>,
     pub concurrency: usize,
+    pub asks_client: bool,
     pub narrowings: Vec<Result<Narrowing>>,
     /// A skill must be in every one of these.
     pub skill_lists: Vec<Vec<String>>,
@@ -38,6 +39,7 @@ impl SessionSettings {
             hints: HintStyle::default(),
             secrets: HashMap::new(),
             concurrency: 32,
+            asks_client: false,
             narrowings: Vec::new(),
             skill_lists: Vec::new(),
         }

@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use crate::{Allow, AuditSink, Cause, Home, Policy, Result, catalog::Root};
+use crate::{Allow, AuditFile, AuditSink, Cause, Home, Policy, Result, catalog::Root};
 
 #[derive(Clone)]
 pub(super) enum PolicySource {
@@ -32,6 +32,8 @@ pub(super) struct Settings {
     pub flags: Allow,
     pub protected: Vec<PathBuf>,
     pub audit: Option<Arc<dyn AuditSink>>,
+    /// The log that the policy places, whether or not this host writes to it.
+    pub users_log: Arc<AuditFile>,
 }
 
 impl Settings {
@@ -44,6 +46,12 @@ impl Settings {
             }
             _ => Ok(self.policy_file()),
         }
+    }
+
+    /// The policy's file, if the command would not find it by itself.
+    pub fn named_policy(&self) -> Option<String> {
+        let PolicySource::File(path) = &self.policy else { return None };
+        Some(path.to_string_lossy().into())
     }
 
     pub fn policy_file(&self) -> PathBuf {

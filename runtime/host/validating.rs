@@ -45,6 +45,7 @@ impl Host {
             name: "describe".into(),
             skill: None,
             grant: view.world.authority()?.plain_grant(&Default::default()).narrowed(nothing),
+            trail: Default::default(),
         };
         let json =
             gate::pass(&caller, job, sandbox::describe(&self.0.runtime.sandbox, component), async |call, describe| {

@@ -60,17 +60,14 @@ impl World {
         if !settings.own_skills {
             obeyed.extend(default_roots(&settings.cwd, settings.user.as_deref()).into_iter().map(|root| root.path));
         }
-        let protected = Protected {
-            own: [&home.config, &home.store, &home.cache].into_iter().chain(&settings.protected).cloned().collect(),
-            obeyed,
-        };
-        world.authority = Ok(Authority::new(
-            &settings.load_policy()?,
-            &settings.flags,
-            &settings.project,
-            settings.user.as_deref(),
-            &protected,
-        )?);
+        let policy = settings.load_policy()?;
+        settings.users_log.go_to(policy.log_file(home.audit_file(), settings.user.as_deref()), policy.log.size);
+        let mut own: Vec<_> =
+            [&home.config, &home.store, &home.cache].into_iter().chain(&settings.protected).cloned().collect();
+        own.extend(settings.users_log.files().into_iter().filter(|_| policy.log.path.is_some()));
+        let protected = Protected { own, obeyed };
+        world.authority =
+            Ok(Authority::new(&policy, &settings.flags, &settings.project, settings.user.as_deref(), &protected)?);
         Ok(world)
     }
 

@@ -102,6 +102,11 @@ pub(crate) fn needs_wasm(
     Verdict::new(&needs).lacks().is_none() && needs.iter().any(only_in_wasm)
 }
 
+/// The programs that a command line calls, itself or through the skill's scripts, and that a WebAssembly cell lacks.
+pub(crate) fn programs_lacking(skill: &Snapshot, line: &str) -> Vec<String> {
+    Verdict::new(&needs::of_command_line(skill, line, || scripts_of(skill), |_| true)).programs
+}
+
 pub(super) fn scripts_of(skill: &Snapshot) -> Vec<(&str, Language)> {
     let has_component = skill.file(skill.interface().component()).is_some();
     let mut found = Vec::new();

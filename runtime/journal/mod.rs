@@ -19,4 +19,3 @@ pub(crate) use history::History;
 pub use history::{PastCall, Undone};
 pub(crate) use log::Heading;
 pub(crate) use recorder::{Entry, Journal, Unrecorded, Writing};
-pub use summary::{ChangeKind, Changes, FileChange, Tally};

@@ -16,10 +16,10 @@ use rustix::{
 };
 
 use crate::{
-    ByteSize,
+    ByteSize, Changes,
     base::disk,
     journal::{
-        Changes, Heading, History,
+        Heading, History,
         log::Log,
         rollback,
         state::{Identity, Kind, State, identity, stat_in},
@@ -268,6 +268,10 @@ impl Journal {
             }
         }
         Ok(())
+    }
+
+    pub fn so_far(&self) -> Changes {
+        self.recorder.lock().log.as_ref().map(|(id, log)| Changes::of(id.clone(), &log.steps)).unwrap_or_default()
     }
 
     /// What the call changed in the end. From now on it can change nothing.

@@ -22,6 +22,7 @@ use crate::{
         MAX_MESSAGE,
         backlog::Backlog,
         connections::{Connections, Sessions},
+        consent::OpenQuestions,
         keys::Keys,
         server::Server,
         watch,
@@ -74,12 +75,13 @@ pub async fn serve_http(
         .with_max_request_body_bytes(MAX_MESSAGE);
     let _stop = config.cancellation_token.clone().drop_guard();
     let (changes, clients) = (watch::start(host.clone()), AtomicU64::new(1));
-    let keys = Keys::from_token(&options.token);
+    let (keys, questions) = (Keys::from_token(&options.token), Arc::new(OpenQuestions::over_http()));
     let client = move || {
         Ok(Server::new(
             narrow(host.session(format!("http-{}", clients.fetch_add(1, Ordering::Relaxed)))),
             keys,
             Backlog::new(),
+            questions.clone(),
             changes.clone(),
         ))
     };

@@ -37,9 +37,10 @@ pub async fn serve_stdio(session: Session) -> Result<()> {
         writer: Arc::new(writer.into()),
         owed: None,
         taken_in_a_row: 0,
+        has_asked: false,
     };
     let changes = watch::start(session.host().clone());
-    match Server::new(session, Keys::random(), backlog, changes).serve(lines).await {
+    match Server::new(session, Keys::random(), backlog, Arc::default(), changes).serve(lines).await {
         Ok(running) => running.waiting().await.map(drop).map_err(|error| Error::failed(Cause::Mcp, error.to_string())),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(Error::failed(Cause::Mcp, error.to_string())),
@@ -56,12 +57,15 @@ struct Lines {
     /// An error that is being sent.
     owed: Option<tokio::task::JoinHandle<io::Result<()>>>,
     taken_in_a_row: usize,
+    /// Until we have sent a request, no response is awaited.
+    has_asked: bool,
 }
 
 impl Transport<RoleServer> for Lines {
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        self.has_asked |= matches!(message, ServerJsonRpcMessage::Request(_));
         let writer = self.writer.clone();
         let line = serde_json::to_vec(&message);
         let unread = self.backlog.sending(line.as_deref().unwrap_or_default());
@@ -93,6 +97,7 @@ impl Transport<RoleServer> for Lines {
             self.line.clear();
             self.line.shrink_to(64 << 10);
             match parsed {
+                Ok(Some(ClientJsonRpcMessage::Response(_) | ClientJsonRpcMessage::Error(_))) if !self.has_asked => {}
                 Ok(Some(message)) => return Some(message),
                 Ok(None) => {}
                 Err((error, id)) => self.owed = Some(tokio::spawn(self.send(ServerJsonRpcMessage::error(error, id)))),
@@ -154,8 +159,10 @@ fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Refusal> {
             _ => Err(invalid("the request is not valid for its method", Some(id))),
         },
         Ok(Envelope { method: Some(_), .. }) => Ok(serde_json::from_slice(line).ok()),
-        // We ask clients nothing, so no response is awaited. Answering one could start an endless exchange.
-        Ok(Envelope { result, error, .. }) if result.is_some() || error.is_some() => Ok(None),
+        // Answering a faulty response could start an endless exchange.
+        Ok(Envelope { result, error, .. }) if result.is_some() || error.is_some() => {
+            Ok(serde_json::from_slice(line).ok())
+        }
         envelope => {
             Err(invalid("a message is one JSON-RPC object to a line", envelope.ok().and_then(|envelope| envelope.id)))
         }

@@ -1,4 +1,4 @@
-//! Serving a host's skills and tools to any MCP client. Each client is a session, and no tool can change a policy.
+//! Serving a host's skills and tools to any MCP client. Each client is a session. No tool can change a policy.
 
 mod arguments;
 mod backlog;
@@ -6,6 +6,7 @@ mod builtin;
 mod calls;
 mod client;
 mod connections;
+mod consent;
 mod extension;
 mod http;
 mod keys;

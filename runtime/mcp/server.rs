@@ -12,7 +12,16 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::{
     CallOptions, Progress, Session,
-    mcp::{Answer, backlog::Backlog, calls::Calls, client::Client, extension, keys::Keys, listing, prompts},
+    mcp::{
+        Answer,
+        backlog::Backlog,
+        calls::Calls,
+        client::Client,
+        consent::{self, AskingCall, OpenQuestions},
+        extension,
+        keys::Keys,
+        listing, prompts,
+    },
     tools::json,
 };
 
@@ -27,21 +36,48 @@ const LAST_PROGRESS: Duration = Duration::from_secs(1);
 pub(super) struct Server {
     calls: Calls,
     backlog: Arc<Backlog>,
+    questions: Arc<OpenQuestions>,
     changes: watch::Receiver<()>,
     gone: CancellationToken,
     _alive: DropGuard,
 }
 
 impl Server {
-    pub fn new(session: Session, keys: Keys, backlog: Arc<Backlog>, changes: watch::Receiver<()>) -> Self {
+    pub fn new(
+        session: Session,
+        keys: Keys,
+        backlog: Arc<Backlog>,
+        questions: Arc<OpenQuestions>,
+        changes: watch::Receiver<()>,
+    ) -> Self {
         let gone = CancellationToken::new();
-        Self { calls: Calls { session, keys }, backlog, changes, _alive: gone.clone().drop_guard(), gone }
+        Self { calls: Calls { session, keys }, backlog, questions, changes, _alive: gone.clone().drop_guard(), gone }
     }
 
     fn changes_from_now(&self) -> watch::Receiver<()> {
         let mut changes = self.changes.clone();
         changes.mark_unchanged();
         changes
+    }
+
+    async fn run(
+        &self,
+        request: CallToolRequestParams,
+        options: CallOptions,
+        context: &Context,
+    ) -> Answer<CallToolResponse> {
+        let (client, arguments) = (Client::of(context), request.arguments.unwrap_or_default());
+        let _turn = self.backlog.admit(arguments.values().map(json::weight).sum()).await?;
+        let call = match request.request_state {
+            Some(state) => self.questions.resume(&state, request.input_responses)?,
+            None if self.calls.session.asks_client() && consent::can_elicit(context) => AskingCall::new(|asker| {
+                let session = self.calls.session.asking(asker, self.questions.answers_for(context));
+                let calls = Calls { session, keys: self.calls.keys };
+                Box::pin(async move { calls.answer(client, &request.name, arguments, options).await })
+            }),
+            None => return self.calls.answer(client, &request.name, arguments, options).await.map(Into::into),
+        };
+        self.questions.go_on(call, context).await
     }
 
     /// For what reads many files, so that it holds no call up.
@@ -81,17 +117,15 @@ impl ServerHandler for Server {
             options.on_progress = Some(Arc::new(move |step| drop(sender.try_send(step))));
             tokio::spawn(report(context.peer.clone(), token, steps))
         });
-        let arguments = request.arguments.unwrap_or_default();
-        let call = async {
-            let _turn = self.backlog.admit(arguments.values().map(json::weight).sum()).await?;
-            self.calls.answer(Client::of(&context), &request.name, arguments, options).await
-        };
         // Dropping the call stops its cell.
-        let result = context.ct.run_until_cancelled(call).await;
-        if let Some(progress) = progress {
-            let _ = tokio::time::timeout(LAST_PROGRESS, progress).await;
+        let result = context.ct.run_until_cancelled(self.run(request, options, &context)).await;
+        match progress {
+            // Its call goes on, but this request does not.
+            Some(progress) if matches!(result, Some(Ok(CallToolResponse::InputRequired(_)))) => progress.abort(),
+            Some(progress) => _ = tokio::time::timeout(LAST_PROGRESS, progress).await,
+            None => {}
         }
-        Ok(result.ok_or_else(|| ErrorData::internal_error("cancelled", None))??.into())
+        result.ok_or_else(|| ErrorData::internal_error("cancelled", None))?
     }
 
     async fn list_prompts(&self, _: Option<PaginatedRequestParams>, context: Context) -> Answer<ListPromptsResult> {

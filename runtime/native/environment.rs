@@ -58,7 +58,8 @@ pub(super) fn of(program: &NativeProgram, call: &Call, launch: &Launch) -> Vec<(
     if call.grant().summary().net.is_empty() {
         // They would try again until the call's time is up.
         own.extend([("PIP_RETRIES", "0".into()), ("npm_config_fetch_retries", "0".into())]);
-    } else {
+    }
+    if call.may_come_to_reach(|_| true) {
         own.extend(AUTHORITIES.iter().map(|name| (*name, own_files::AUTHORITY[0].into())));
     }
     let own: Vec<_> = own.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();

@@ -18,7 +18,7 @@ use crate::{
 const MAX_BYTES: usize = 1 << 20;
 const MAX_STEPS: usize = 200;
 /// Each argument is a flag of `skillcell run`, where `--write notes` would be a grant.
-pub(crate) const RESERVED: &str = "arg cache dry-run env help input json mcp-config memory native net no-audit policy provider read secret show-prompt skills timeout tool verbose write";
+pub(crate) const RESERVED: &str = "arg cache dry-run env help input json mcp-config memory native net no-ask no-audit policy provider read secret show-prompt skills timeout tool verbose write";
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -56,7 +56,7 @@ impl Authority {
         let mut resolve = |allow: &Allow| -> Result<Resolved> {
             let mut places = Vec::new();
             for (path, access) in allow.paths() {
-                let in_project = path.is_relative() && !path.starts_with("~");
+                let in_project = !disk::is_anchored(path);
                 match granted_place(&absolute(path), in_project.then_some(project), user) {
                     Ok(place) => places.push((place, access)),
                     Err(error) if error.cause == Cause::Symlink => {
@@ -69,7 +69,9 @@ impl Authority {
         };
         let (defaults, flags) = (resolve(&policy.defaults)?, resolve(flags)?);
         let mut rules = HashMap::<_, Vec<_>>::new();
-        for rule in &policy.skills {
+        let holds_here =
+            |rule: &&Rule| rule.project.as_ref().is_none_or(|own| disk::resolve(&absolute(own)) == project);
+        for rule in policy.skills.iter().filter(holds_here) {
             let mut rule = rule.clone();
             if let Binding::Path(path) = &mut rule.binding {
                 *path = disk::resolve(&absolute(path));
@@ -81,6 +83,8 @@ impl Authority {
             tools: policy.deny.tools.clone(),
             servers: policy.servers.clone(),
             sensitive: policy.sensitive.clone(),
+            project: project.to_string_lossy().into(),
+            user: user.map(|user| disk::resolve(user).to_string_lossy().into()),
             ..Bans::default()
         };
         let trusted = policy
@@ -223,7 +227,7 @@ impl Allow {
 }
 
 /// Whoever wrote a project or a git checkout chose where its links lead, so those are not followed.
-fn granted_place(path: &Path, project: Option<&Path>, user: Option<&Path>) -> Result<Place> {
+pub(super) fn granted_place(path: &Path, project: Option<&Path>, user: Option<&Path>) -> Result<Place> {
     let (place, links) = Place::with_links(path)?;
     let anothers = |folder: &Path| Some(folder) == project || (Some(folder) != user && folder.join(".git").exists());
     if links.iter().any(|link| Path::new(&link.real).ancestors().skip(1).any(anothers)) {

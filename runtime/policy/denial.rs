@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{ByteSize, Cause, Error, Permission, Remedy, SkillName, base::text};
+use crate::{ByteSize, Cause, Error, Need, Permission, Remedy, SkillName, base::text};
 
 /// Who refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -41,6 +41,9 @@ pub struct Denial {
     pub by: Refuser,
     /// How often it was tried.
     pub count: u64,
+    /// The path, if it is for reading one.
+    #[serde(skip)]
+    pub(crate) unread: Option<String>,
 }
 
 /// What was tried: a verb, which the audit log may have, and its object, which may be an argument's value.
@@ -61,6 +64,8 @@ pub(crate) struct Refusal {
     pub(super) by: Refuser,
     pub(super) reason: String,
     pub(super) advice: Advice,
+    /// What would allow it, if nothing but the skill's own share of the policy refuses.
+    pub need: Option<Need>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -80,7 +85,7 @@ pub(super) const NOTHING: &str = "nothing would allow it";
 
 impl Refusal {
     pub(super) fn new(by: Refuser, reason: impl Into<String>, advice: impl Into<String>) -> Self {
-        Self { by, reason: reason.into(), advice: Advice::Words(advice.into()) }
+        Self { by, reason: reason.into(), advice: Advice::Words(advice.into()), need: None }
     }
 
     /// Something that the sandbox never does.
@@ -130,6 +135,7 @@ impl Refusal {
 
     pub fn into_denial(self, subject: &str, Act { verb, object }: Act<'_>, style: HintStyle) -> Denial {
         let (hint, remedy) = self.advice.in_style(style);
+        let unread = (verb == "read").then(|| object.to_owned());
         let object = text::one_line(&text::shorten(object, 1024));
         Denial {
             message: format!("{subject} may not {verb} {object}: {}", self.reason),
@@ -137,6 +143,7 @@ impl Refusal {
             remedy,
             by: self.by,
             count: 1,
+            unread,
         }
     }
 }

@@ -7,8 +7,11 @@ use serde::{Deserialize, Serialize, de};
 use crate::{
     Cause, Digest, Error, HostPattern, LimitSettings, PinnedPackages, Remedy, Result, SkillName, ToolGlob,
     VariableName,
-    base::yaml::{self, Pairs},
-    terms::Keeping,
+    base::{
+        disk,
+        yaml::{self, Pairs},
+    },
+    terms::{Keeping, LogSettings},
 };
 
 const MAX_BYTES: usize = 16 << 20;
@@ -32,6 +35,7 @@ pub struct Policy {
     /// Tools that no wildcard hands to a delegate.
     pub(super) sensitive: Vec<ToolGlob>,
     pub(super) changes: Keeping,
+    pub(crate) log: LogSettings,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -81,6 +85,8 @@ with_allow_keys! {
         name: Option<SkillName>,
         digest: Option<Digest>,
         path: Option<PathBuf>,
+        #[serde(deserialize_with = "yaml::present")]
+        project: Option<PathBuf>,
         commands: bool,
         reveal: bool,
         packages: PinnedPackages,
@@ -108,6 +114,9 @@ pub struct Rule {
     pub name: SkillName,
     #[serde(flatten)]
     pub binding: Binding,
+    /// The one project in which it holds. With none, it holds in all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<PathBuf>,
     #[serde(flatten)]
     pub allow: Allow,
     /// The skill's rules hold for code that a model writes too, and not only for the skill's own.
@@ -135,12 +144,25 @@ pub enum Binding {
 
 impl Rule {
     pub fn new(name: SkillName, binding: Binding, allow: Allow) -> Self {
-        Self { name, binding, allow, commands: false, reveal: false, packages: Default::default(), wheels: Vec::new() }
+        Self {
+            name,
+            binding,
+            project: None,
+            allow,
+            commands: false,
+            reveal: false,
+            packages: Default::default(),
+            wheels: Vec::new(),
+        }
     }
 
     /// Whether it allows nothing at all.
     pub(crate) fn is_empty(&self) -> bool {
-        *self == Self::new(self.name.clone(), self.binding.clone(), Allow::default())
+        *self
+            == Self {
+                project: self.project.clone(),
+                ..Self::new(self.name.clone(), self.binding.clone(), Allow::default())
+            }
     }
 }
 
@@ -148,9 +170,15 @@ impl TryFrom<WrittenRule> for Rule {
     type Error = String;
 
     fn try_from(rule: WrittenRule) -> Result<Self, String> {
-        let WrittenRule { name, digest, path, commands, reveal, packages, wheels, .. } = rule;
+        let WrittenRule { name, digest, path, project, commands, reveal, packages, wheels, .. } = rule;
         let WrittenRule { read, write, net, env, secrets, tools, native, limits, .. } = rule;
         let name = name.ok_or("a rule has no `name`")?;
+        // A relative path would start at whatever project there is, and so name every one.
+        if project.as_deref().is_some_and(|project| !disk::is_anchored(project)) {
+            return Err(format!(
+                "`project` in the rule for `{name}` must be a folder's whole path, or start with `~/`"
+            ));
+        }
         let binding = match (digest, path) {
             (Some(digest), None) => Binding::Digest(digest),
             (None, Some(_)) if reveal => {
@@ -165,7 +193,7 @@ impl TryFrom<WrittenRule> for Rule {
             }
         };
         let allow = Allow { read, write, net, env, secrets, tools, native, limits };
-        Ok(Self { name, binding, allow, commands, reveal, packages, wheels })
+        Ok(Self { name, binding, project, allow, commands, reveal, packages, wheels })
     }
 }
 
@@ -178,6 +206,10 @@ impl Policy {
         let file = file.as_ref();
         let bytes = std::fs::read(file).map_err(|error| Error::unreadable(file, error))?;
         Self::parse(&bytes).map_err(|error| error.at(file.display()))
+    }
+
+    pub(crate) fn log_file(&self, by_default: PathBuf, user: Option<&Path>) -> PathBuf {
+        self.log.path.as_ref().map_or(by_default, |path| disk::from_typed(path, "/".as_ref(), user))
     }
 
     /// The variables that it hands over or sends as secrets.

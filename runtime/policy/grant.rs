@@ -1,14 +1,13 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::{
-    Access, GrantSummary, HostPattern, Limits, Permission, Refuser, ToolGlob,
+    Access, GrantSummary, Limits, Need, Permission, Refuser, ToolGlob,
     policy::{
         Narrowing, Place, Refusal, ToolFacts,
         denial::{Advice, NOTHING},
         layer::{Layer, Missing, Party},
     },
     terms::{
-        Endpoint,
         reserved::{self, Reserved},
         split_name,
     },
@@ -40,6 +39,9 @@ pub(super) struct Bans {
     pub tools: Vec<ToolGlob>,
     pub servers: Option<Vec<String>>,
     pub sensitive: Vec<ToolGlob>,
+    /// The project and the user's home folder, resolved. They bound what a question may offer.
+    pub project: String,
+    pub user: Option<String>,
 }
 
 impl Grant {
@@ -92,13 +94,34 @@ impl Grant {
         &self.0.bans
     }
 
+    /// With each layer replaced, or left out.
+    pub(super) fn with_layers(&self, change: impl Fn(&Arc<Layer>) -> Option<Arc<Layer>>) -> Self {
+        let (own, above) = self.0.layers.split_at(self.0.own);
+        let mut layers: Vec<_> = own.iter().filter_map(&change).collect();
+        let own = layers.len();
+        layers.extend(above.iter().filter_map(change));
+        Self::with(self.0.bans.clone(), own, layers, self.0.limits)
+    }
+
+    /// Whether a layer is the policy's for the skill that holds this grant. It comes twice if the skill calls itself.
+    pub(super) fn is_holders_policy(&self, layer: &Layer) -> bool {
+        let holder = self.layers().take(self.0.own).find_map(Layer::policy_of);
+        holder.is_some() && layer.policy_of() == holder
+    }
+
     /// Ask every layer. Of several that refuse, the one that no flag could move speaks.
-    fn ask<'a>(&self, allows: impl Fn(&Layer) -> bool, missing: impl FnOnce() -> Missing<'a>) -> Result<(), Refusal> {
-        let refusing = self.layers().enumerate().filter(|(_, layer)| !allows(layer));
-        let Some((index, layer)) = refusing.min_by_key(|(_, layer)| layer.is_policy()) else { return Ok(()) };
-        let mut refusal = layer.refusal(index >= self.0.own, missing());
+    pub(super) fn ask<'a>(
+        &self,
+        allows: impl Fn(&Layer) -> bool,
+        missing: impl FnOnce() -> Missing<'a>,
+    ) -> Result<(), Refusal> {
+        let mut refusing = self.layers().enumerate().filter(|(_, layer)| !allows(layer));
+        let Some((index, layer)) = refusing.clone().min_by_key(|(_, layer)| layer.is_policy()) else { return Ok(()) };
+        let mut missing = missing();
+        let need = missing.need.take().filter(|_| refusing.all(|(_, layer)| self.is_holders_policy(layer)));
+        let mut refusal = Refusal { need, ..layer.refusal(index >= self.0.own, missing) };
         if let Advice::Allow { commands, .. } = &mut refusal.advice {
-            *commands = self.layers().any(|layer| matches!(layer.party, Party::Defaults(_)));
+            *commands = self.lacks_rules();
         }
         Err(refusal)
     }
@@ -113,9 +136,21 @@ impl Grant {
             let advice = format!("{NOTHING} while `deny.paths` in the policy has {}", place.real);
             return Err(Refusal::new(Refuser::Policy, "the policy denies it", advice));
         }
-        let (permission, entry) =
-            if need == Access::Write { (Permission::Write, "write") } else { (Permission::Read, "read") };
-        let asked = self.ask(|layer| layer.allows_path(path, need), || Missing { permission, value: path, entry });
+        let missing = || match need {
+            Access::Write => Missing {
+                permission: Permission::Write,
+                value: path,
+                entry: "write",
+                need: Some(Need::Write(path.into())),
+            },
+            _ => Missing {
+                permission: Permission::Read,
+                value: path,
+                entry: "read",
+                need: Some(Need::Read(path.into())),
+            },
+        };
+        let asked = self.ask(|layer| layer.allows_path(path, need), missing);
         asked.map_err(|refusal| {
             let granted = self.reach().iter().filter(|(_, access)| *access >= need);
             let around = granted.filter_map(|(place, _)| Some((place.rest(path)?, place.ignores_case)));
@@ -144,21 +179,16 @@ impl Grant {
 
     /// Whether its programs may be the machine's own.
     pub(crate) fn check_native(&self) -> Result<(), Refusal> {
-        self.ask(|layer| layer.native, || Missing { permission: Permission::Native, value: "", entry: "true" })
+        self.ask(
+            |layer| layer.native,
+            || Missing { permission: Permission::Native, value: "", entry: "true", need: Some(Need::Native) },
+        )
     }
 
     /// Whether a granted place gives this access. A repository's folder is written only inside.
     pub(super) fn opens(&self, place: &Place, need: Access) -> bool {
         let inside_repository = || self.check_path(&format!("{}/index", place.real), need).is_ok();
         self.check_path(&place.real, need).is_ok() || (reserved::is_repository(&place.real) && inside_repository())
-    }
-
-    /// Whether it may send a request of a kind that changes things.
-    pub(crate) fn check_changing_request(&self, host: &str) -> Result<(), Refusal> {
-        self.ask(
-            |layer| !matches!(layer.party, Party::ReadOnly(_)),
-            || Missing { permission: Permission::Net, value: host, entry: host },
-        )
     }
 
     /// Moving a folder moves all below it, out from under any rule that names a path there.
@@ -202,31 +232,6 @@ impl Grant {
         places.filter(|place| place.real != place.spelled)
     }
 
-    pub(crate) fn check_host(&self, endpoint: &Endpoint) -> Result<(), Refusal> {
-        let value = &endpoint.to_string();
-        self.ask(|layer| layer.allows_host(endpoint), || Missing { permission: Permission::Net, value, entry: value })
-    }
-
-    /// For a private address behind a granted name. Only the operator can know it, so no manifest has to.
-    pub(crate) fn check_address(&self, endpoint: &Endpoint) -> Result<(), Refusal> {
-        let value = &endpoint.to_string();
-        let allows = |layer: &Layer| matches!(layer.party, Party::Manifest(_)) || layer.allows_host(endpoint);
-        self.ask(allows, || Missing { permission: Permission::Net, value, entry: value })
-    }
-
-    pub(crate) fn check_secret(&self, name: &str, endpoint: &Endpoint, in_query: bool) -> Result<(), Refusal> {
-        let value = &format!("{name}@{}", HostPattern::from(endpoint.clone()));
-        let missing = || Missing { permission: Permission::Secret, value, entry: name };
-        self.ask(|layer| layer.allows_secret(name, endpoint, in_query), missing).map_err(|mut refusal| {
-            if in_query && matches!(refusal.advice, Advice::Allow { .. }) {
-                refusal.advice = Advice::Words(format!(
-                    "a rule would allow it with `secrets: {{{name}: {{hosts: [\"{endpoint}\"], query: true}}}}`"
-                ));
-            }
-            refusal
-        })
-    }
-
     pub(crate) fn check_tool(&self, tool: ToolFacts<'_>) -> Result<(), Refusal> {
         let bans = self.bans();
         // In these two lists, reading a bare name widely errs on the safe side.
@@ -241,9 +246,10 @@ impl Grant {
             self.check_server(split_name(tool.name).map_or("", |(server, _)| server))?;
         }
         let tool = ToolFacts { sensitive: tool.sensitive || bans.sensitive.iter().any(|glob| names(&glob)), ..tool };
+        let need = || tool.name.parse().ok().filter(|glob: &ToolGlob| glob.is_one_name()).map(Need::Tool);
         self.ask(
             |layer| layer.allows_tool(tool),
-            || Missing { permission: Permission::Tool, value: tool.name, entry: tool.name },
+            || Missing { permission: Permission::Tool, value: tool.name, entry: tool.name, need: need() },
         )
     }
 
@@ -257,7 +263,7 @@ impl Grant {
         }
         self.ask(
             |layer| lists(&layer.servers),
-            || Missing { permission: Permission::Tool, value: server, entry: "the tool" },
+            || Missing { permission: Permission::Tool, value: server, entry: "the tool", need: None },
         )
     }
 

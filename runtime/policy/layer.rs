@@ -1,18 +1,18 @@
 //! One party's say in a grant. A grant allows only what all of its layers allow.
 
 use crate::{
-    Access, Allow, HostPattern, LimitSettings, Permission, Refuser, Request, SecretScope, SkillName, ToolGlob,
+    Access, Allow, HostPattern, LimitSettings, Need, Permission, Refuser, Request, SecretScope, SkillName, ToolGlob,
     VariableName,
     policy::{Place, Refusal, denial::Advice},
     terms::{
-        Endpoint,
+        Outgoing,
         reserved::{self, Reserved},
         split_name,
     },
 };
 
 /// A field that is `None` adds no restriction.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Layer {
     pub party: Party,
     /// The most that may be done anywhere.
@@ -72,6 +72,8 @@ pub(super) struct Missing<'a> {
     pub value: &'a str,
     /// As the manifest would list it.
     pub entry: &'a str,
+    /// As the operator would be asked for it, if ever.
+    pub need: Option<Need>,
 }
 
 impl Missing<'_> {
@@ -141,7 +143,14 @@ impl Layer {
     }
 
     pub fn is_policy(&self) -> bool {
-        matches!(self.party, Party::Policy(_) | Party::Defaults(_))
+        self.policy_of().is_some()
+    }
+
+    pub fn policy_of(&self) -> Option<&SkillName> {
+        match &self.party {
+            Party::Policy(skill) | Party::Defaults(skill) => Some(skill),
+            _ => None,
+        }
     }
 
     pub fn allows_path(&self, path: &str, need: Access) -> bool {
@@ -157,13 +166,13 @@ impl Layer {
         self.files >= need && self.places.as_ref().is_none_or(|places| places.iter().any(grants))
     }
 
-    pub fn allows_host(&self, endpoint: &Endpoint) -> bool {
-        self.net.as_ref().is_none_or(|hosts| hosts.iter().any(|host| host.matches(endpoint)))
+    pub fn has_host(&self, is_wanted: impl Fn(&HostPattern) -> bool) -> bool {
+        self.net.as_ref().is_none_or(|hosts| hosts.iter().any(is_wanted))
     }
 
-    pub fn allows_secret(&self, name: &str, endpoint: &Endpoint, in_query: bool) -> bool {
+    pub fn allows_secret(&self, name: &str, request: &Outgoing, in_query: bool) -> bool {
         let reaches =
-            |scope: &SecretScope| (scope.query || !in_query) && scope.hosts.iter().any(|host| host.matches(endpoint));
+            |scope: &SecretScope| (scope.query || !in_query) && scope.hosts.iter().any(|host| host.matches(request));
         let grants =
             |(own, scope): &(VariableName, Option<SecretScope>)| **own == *name && scope.as_ref().is_none_or(reaches);
         self.secrets.as_ref().is_none_or(|secrets| secrets.iter().any(grants))
@@ -180,7 +189,7 @@ impl Layer {
 
     /// `above` is whether this layer came from a caller.
     pub fn refusal(&self, above: bool, missing: Missing<'_>) -> Refusal {
-        let (key, Missing { permission, value, entry }) = (missing.manifest_key(), missing);
+        let (key, Missing { permission, value, entry, .. }) = (missing.manifest_key(), missing);
         let or_caller = |own| if above { Refuser::Caller } else { own };
         let whose = |skill: &SkillName| if above { format!("its caller `{skill}`") } else { "the skill".into() };
         match &self.party {
@@ -208,11 +217,13 @@ impl Layer {
                     if above { format!(" to {}", whose(skill)) } else { String::new() }
                 ),
                 advice: Advice::Allow { skill: skill.clone(), permission, value: value.into(), commands: false },
+                need: None,
             },
             Party::Defaults(skill) => Refusal {
                 by: or_caller(Refuser::Policy),
                 reason: "its rule is for the skill's own code, and a model wrote this code".into(),
                 advice: Advice::AllowCommands(skill.clone()),
+                need: None,
             },
             Party::Session => Refusal::new(
                 Refuser::Caller,

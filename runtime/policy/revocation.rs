@@ -11,11 +11,21 @@ pub struct Revocation {
     pub commands: bool,
     pub reveal: bool,
     pub packages: bool,
+    /// Only from the rules that are bound to this project. With no grant beside it, those rules go whole.
+    pub project: Option<PathBuf>,
 }
 
 impl Revocation {
     /// `resolve` gives the one spelling in which two paths are compared.
     pub(crate) fn apply(&self, rule: &mut Rule, resolve: impl Fn(&Path) -> PathBuf) {
+        if let Some(project) = &self.project {
+            if rule.project.as_deref().map(&resolve).as_ref() != Some(project) {
+                return;
+            }
+            if *self == (Self { project: self.project.clone(), ..Self::default() }) {
+                *rule = Rule::new(rule.name.clone(), rule.binding.clone(), Allow::default());
+            }
+        }
         let (own, gone) = (&mut rule.allow, &self.allow);
         let is_among = |path: &Path, paths: &[PathBuf]| paths.iter().any(|other| resolve(other) == resolve(path));
         own.read.retain(|path| !is_among(path, &gone.read));

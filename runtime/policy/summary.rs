@@ -37,13 +37,7 @@ impl GrantSummary {
         };
         let (mut read, write) = (places(Access::Read), places(Access::Write));
         read.retain(|path| !write.contains(path));
-        let net = common(
-            grant,
-            |layer| layer.net.clone(),
-            |a, b| {
-                if a.covers(b) { Some(b.clone()) } else { b.covers(a).then(|| a.clone()) }
-            },
-        );
+        let net = common(grant, |layer| layer.net.clone(), HostPattern::meet);
         let same = |a: &VariableName, b: &VariableName| (a == b).then(|| a.clone());
         let secrets = |layer: &Layer| Some(layer.secrets.as_ref()?.iter().map(|(name, _)| name.clone()).collect());
         let globs = |layer: &Layer| Some(layer.tools.as_ref()?.iter().map(|glob| vec![glob.clone()]).collect());
@@ -109,7 +103,7 @@ impl GrantSummary {
         if !self.write.is_empty() || (request.files == Access::Read && !self.read.is_empty()) {
             rest.files = Access::None;
         }
-        rest.net.retain(|host| !self.net.contains(host));
+        rest.net.retain(|host| !self.net.iter().any(|own| own.covers(host)));
         rest.env.retain(|name| !self.env.contains(name));
         rest.secrets.retain(|name| !self.secrets.contains(name));
         rest.tools.retain(|glob| !self.tools.iter().any(|own| own == glob.as_str()));

@@ -2,12 +2,18 @@
 
 use std::{path::Path, sync::Arc, time::Duration};
 
-use proptest::{prelude::*, sample::subsequence, test_runner::RngSeed};
+use proptest::{
+    prelude::*,
+    sample::{select, subsequence},
+    test_runner::RngSeed,
+};
 
 use crate::{
-    Access, Allow, ByteSize, Grant, HostPattern, LimitSettings, Policy, SecretScope, Snapshot, Time, ToolDefinition,
+    Access, Allow, Binding, ByteSize, Grant, HostPattern, LimitSettings, Need, Policy, Rule, SecretScope, Snapshot,
+    Time, ToolDefinition,
     bundle::{Collector, Source},
     policy::{Authority, Narrowing, Place, Protected},
+    terms::{Endpoint, Outgoing},
 };
 
 const PATHS: &[&str] = &[
@@ -34,6 +40,26 @@ const HOSTS: &[&str] = &[
     "a.test:8443",
     "http://a.test",
     "127.0.0.1",
+    "GET a.test",
+    "GET,POST *.a.test/v1",
+    "POST,DELETE x.a.test/v1/b",
+    "a.test/v1",
+    "GET a.test/v1/b",
+    "a.test/v10",
+    "a.test/v1/b%2Fc",
+];
+const METHODS: &[&str] = &["GET", "POST", "DELETE", "get"];
+const TARGETS: &[&str] = &[
+    "/",
+    "/v1",
+    "/v1/b",
+    "/v1/b/c",
+    "/v1/bc",
+    "/v10",
+    "/v1/../x",
+    "/v1/b%2Fc",
+    "/v1/b?_method=DELETE",
+    "/v1/b/%2e%2e",
 ];
 const GLOBS: &[&str] = &["*", "s__*", "*__get", "s__get*", "s__get", "s__get_all", "t__get", "t__*e*", "s__delete"];
 const NAMES: &[&str] = &["A", "B"];
@@ -65,6 +91,18 @@ fn allow() -> impl Strategy<Value = Allow> {
         native,
         limits,
     })
+}
+
+fn need() -> impl Strategy<Value = Need> {
+    let host = || select(HOSTS).prop_map(|host| host.parse::<HostPattern>().unwrap());
+    prop_oneof![
+        select(PATHS).prop_map(|path| Need::Read(path.into())),
+        select(PATHS).prop_map(|path| Need::Write(path.into())),
+        host().prop_map(Need::Net),
+        host().prop_map(|host| Need::Secret("A".parse().unwrap(), host)),
+        Just(Need::Tool("s__get".parse().unwrap())),
+        Just(Need::Native),
+    ]
 }
 
 /// One party: a skill with or without a request under its own policy, or a session's ceiling.
@@ -103,18 +141,26 @@ fn skill(manifest: &str) -> Arc<Snapshot> {
     files.finish(Source::Fetched { place: String::new(), folder: "own".into() }).unwrap().into()
 }
 
+fn requests() -> Vec<Outgoing> {
+    let mut all = Vec::new();
+    for endpoint in HOSTS.iter().filter_map(|host| Endpoint::parse(host)) {
+        for (method, target) in METHODS.iter().flat_map(|method| TARGETS.iter().map(move |target| (method, target))) {
+            all.push(Outgoing::new(endpoint.clone(), method, target, std::iter::empty()));
+        }
+    }
+    all
+}
+
 /// The answer to every question that can be put to a grant.
 fn answers(grant: &Grant) -> Vec<bool> {
-    let endpoints: Vec<_> =
-        HOSTS.iter().filter_map(|host| host.parse::<HostPattern>().unwrap().exact().cloned()).collect();
     let mut all = Vec::new();
     for path in PATHS.iter().flat_map(|path| [path.to_string(), format!("{path}/file")]) {
         all.extend([Access::Read, Access::Write].map(|need| grant.check_path(&path, need).is_ok()));
     }
-    for endpoint in &endpoints {
-        all.extend([grant.check_host(endpoint).is_ok(), grant.check_address(endpoint).is_ok()]);
+    for request in &requests() {
+        all.extend([grant.check_request(request).is_ok(), grant.check_address(request).is_ok()]);
         all.extend(
-            NAMES.iter().flat_map(|name| [false, true].map(|query| grant.check_secret(name, endpoint, query).is_ok())),
+            NAMES.iter().flat_map(|name| [false, true].map(|query| grant.check_secret(name, request, query).is_ok())),
         );
     }
     all.extend(
@@ -128,7 +174,7 @@ fn answers(grant: &Grant) -> Vec<bool> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 128, ..ProptestConfig::default() })]
 
     #[test]
     fn narrowing_allows_exactly_what_every_side_allows_in_any_order(parties in [party(), party(), party()]) {
@@ -152,11 +198,46 @@ proptest! {
     }
 
     #[test]
+    fn what_two_hosts_have_in_common_is_what_both_match(one in select(HOSTS), other in select(HOSTS)) {
+        let [one, other] = [one, other].map(|text| text.parse::<HostPattern>().unwrap());
+        prop_assert_eq!(&one.to_string().parse::<HostPattern>().unwrap(), &one);
+        let both = one.meet(&other);
+        for request in requests() {
+            prop_assert_eq!(both.as_ref().is_some_and(|both| both.matches(&request)), one.matches(&request) && other.matches(&request));
+        }
+    }
+
+    #[test]
+    fn a_rule_for_a_project_holds_there_and_nowhere_else(everywhere in allow(), here in allow(), project in select(PATHS)) {
+        let skill = skill("");
+        let rule = Rule::new(skill.name().clone(), Binding::Digest(skill.digest()), here);
+        let in_project = |rules: &[Rule]| {
+            let policy = rules.iter().cloned().fold(Policy::default().allow(&everywhere), Policy::rule);
+            let authority = Authority::new(&policy, &Allow::default(), project.as_ref(), None, &Protected::default());
+            let grant = authority.unwrap().grant(&skill).unwrap();
+            (answers(&grant), *grant.limits())
+        };
+        let bound = [Rule { project: Some("/p/a".into()), ..rule.clone() }];
+        prop_assert_eq!(in_project(&bound), if project == "/p/a" { in_project(&[rule]) } else { in_project(&[]) });
+    }
+
+    #[test]
+    fn an_answer_lifts_nothing_but_the_skills_own_policy(own in allow(), request in allow(), ceiling in allow(), need in need()) {
+        let session = grant_of(&(ceiling, None, true));
+        let before = grant_of(&(own.clone(), Some(request.clone()), false)).under(&session);
+        let mut with_rule = own;
+        with_rule.add(&need.as_allow());
+        let as_by_a_rule = grant_of(&(with_rule, Some(request), false)).under(&session);
+        prop_assert_eq!(answers(&before.widened(&"own".parse().unwrap(), &need, false)), answers(&as_by_a_rule));
+        prop_assert_eq!(answers(&before.widened(&"other".parse().unwrap(), &need, true)), answers(&before));
+    }
+
+    #[test]
     fn the_summary_tells_what_the_checks_do(one in party(), other in party()) {
         let grant = grant_of(&(one.0, one.1, false)).under(&grant_of(&other));
         let summary = grant.summary();
-        for endpoint in HOSTS.iter().filter_map(|host| host.parse::<HostPattern>().unwrap().exact().cloned()) {
-            prop_assert_eq!(grant.check_host(&endpoint).is_ok(), summary.net.iter().any(|host| host.matches(&endpoint)));
+        for request in requests() {
+            prop_assert_eq!(grant.check_request(&request).is_ok(), summary.net.iter().any(|host| host.matches(&request)));
         }
         for name in GLOBS.iter().map(|name| name.replace('*', "x")).filter(|name| name != "s__delete") {
             let listed = summary.tools.iter().any(|all| all.split(" & ").all(|glob| glob.parse::<crate::ToolGlob>().unwrap().matches(&name)));

@@ -2,7 +2,7 @@ use serde::Serialize;
 
 use crate::{
     Digest, Grant, GrantSummary, Remedy, SkillName, Snapshot, ToolGlob,
-    base::text,
+    base::{remedy, text},
     bundle::Interface,
     prompt::{Commands, placeholders::Placeholders, summary},
     terms::full_name,
@@ -47,6 +47,10 @@ pub(crate) struct Extras {
     /// What code that the model writes gets, if the skill asks for such code and its rule does not hold for it.
     pub for_commands: Option<Grant>,
     pub project: String,
+    /// The operator is asked for what the policy alone refuses.
+    pub can_ask: bool,
+    /// The policy's file, if the command would not find it by itself.
+    pub named_policy: Option<String>,
 }
 
 impl Activation {
@@ -91,8 +95,13 @@ impl Activation {
         };
         section(&mut out, "skill_tools", tools.iter().map(tool_line).collect());
         let access_start = out.len();
-        section(&mut out, "skill_commands", extras.commands.iter().flat_map(|commands| commands.lines(name)).collect());
-        section(&mut out, "skill_access", access_lines(name, grant, &withheld, host_tools.as_deref(), extras));
+        let mut commands: Vec<_> = extras.commands.iter().flat_map(|commands| commands.lines(name)).collect();
+        let mut access = access_lines(name, grant, &withheld, host_tools.as_deref(), extras);
+        if let Some(file) = &extras.named_policy {
+            commands.iter_mut().chain(&mut access).for_each(|line| remedy::name_policy(line, file));
+        }
+        section(&mut out, "skill_commands", commands);
+        section(&mut out, "skill_access", access);
         Self {
             name: name.clone(),
             digest: skill.digest(),
@@ -172,6 +181,7 @@ fn access_lines(
         ));
     }
     lines.extend((!withheld.is_empty()).then(|| format!("Asked for and not given: {}.", withheld.join("; "))));
+    lines.extend(extras.can_ask.then(|| "If the job needs more, go ahead: the user is asked at that moment.".into()));
     lines.extend(extras.suspended.then(|| {
         let approve = Remedy::Approve { skill: name.to_string() };
         format!(

@@ -11,7 +11,7 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView, p2::bindings::cli::environme
 use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 
 use crate::{
-    Call, Result,
+    Call, CellKind, Result,
     broker::{
         files::{Files, Mount},
         http::Client,
@@ -109,6 +109,7 @@ impl Sandbox {
         call: &Call,
         mut launch: Launch,
     ) -> Store<Cell> {
+        call.trail().cell = Some(CellKind::Wasm);
         let limits = call.grant().limits();
         let entries = limits.handles.saturating_mul(ENTRIES_PER_HANDLE).saturating_add(16) as usize;
         let mut table = ResourceTable::new();

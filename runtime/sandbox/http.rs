@@ -62,8 +62,9 @@ fn for_guest(error: HttpError) -> Error {
         HttpError::NameNotFound(why) => Error::DnsError { rcode: Some(why), info_code: None },
         HttpError::ConnectionRefused => Error::ConnectionRefused,
         HttpError::BadCertificate => Error::TlsCertificateError,
+        HttpError::Proxy(_) => Error::DestinationUnavailable,
         HttpError::Tls => Error::TlsProtocolError,
-        HttpError::TimedOut => Error::HttpResponseTimeout,
+        HttpError::TimedOut | HttpError::GivenUp => Error::HttpResponseTimeout,
         HttpError::Broken(cause) => match cause.downcast::<hyper::Error>() {
             Ok(connections) => (*connections).into(),
             Err(other) => other.downcast().map_or(Error::HttpProtocolError, |guests_own| *guests_own),

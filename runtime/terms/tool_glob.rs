@@ -26,6 +26,11 @@ impl ToolGlob {
         }
     }
 
+    /// Whether it is a name that some tool could have.
+    pub(crate) fn is_one_name(&self) -> bool {
+        self.0.len() <= 200 && !self.0.contains(['*', '('])
+    }
+
     pub(crate) fn is_wildcard(&self) -> bool {
         self.0.contains('*')
     }

@@ -3,21 +3,22 @@
 use std::{
     collections::{HashMap, HashSet},
     sync::{Arc, OnceLock},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use futures::future::BoxFuture;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use crate::{
-    AuditEvent, Cause, Digest, Error, ErrorKind, Grant, HintStyle, Home, Outcome, Result, Snapshot,
-    audit::Audit,
-    base::text,
+    AuditEvent, CallId, Cause, Changes, Digest, Error, ErrorKind, Grant, HintStyle, Home, Need, Outcome, Result,
+    Snapshot,
+    audit::{Audit, Trail},
+    base::{remedy, text},
     journal::{Heading, History, Journal},
-    policy::{Act, Narrowing, Refusal},
-    tools::{Bound, Charge, Meter, Quantity, Workflows, gate, meter},
+    policy::Narrowing,
+    tools::{Bound, Charge, Meter, Quantity, Workflows, consent::Desk, gate, meter},
 };
 
 /// Longer JSON is parsed off the runtime's thread.
@@ -55,6 +56,8 @@ pub(crate) struct Caller {
     pub cwd: String,
     pub home: Home,
     pub hints: HintStyle,
+    /// The policy's file, if the command would not find it by itself.
+    pub named_policy: Option<String>,
     pub secrets: HashMap<String, String>,
     pub secrets_from_env: bool,
     pub meter: Arc<Meter>,
@@ -102,13 +105,32 @@ struct Frame {
     above: Option<Call>,
     name: Arc<str>,
     skill: Option<Arc<Snapshot>>,
-    grant: Grant,
+    grant: Grants,
     meter: Arc<Meter>,
+    /// It moves on by the time that the top call waits for the operator, beyond `waited_before`.
     deadline: Instant,
+    waited_before: Duration,
     depth: u64,
     inherited: Inherited,
     /// The latest refusal or limit that this call ran into.
     obstacle: Mutex<Option<Error>>,
+    trail: Mutex<Trail>,
+}
+
+/// A call's grant, and after it each wider one that the operator's answers have made. The last holds.
+struct Grants {
+    grant: Grant,
+    wider: OnceLock<Box<Grants>>,
+}
+
+impl Grants {
+    fn new(grant: Grant) -> Self {
+        Self { grant, wider: OnceLock::new() }
+    }
+
+    fn last(&self) -> &Self {
+        std::iter::successors(Some(self), |grants| grants.wider.get().map(Box::as_ref)).last().unwrap_or(self)
+    }
 }
 
 /// What a call is told by those above it.
@@ -127,6 +149,9 @@ pub(crate) struct Routed {
 
 /// What a call shares with all the calls below it.
 struct TopCall {
+    id: CallId,
+    /// None if there is nobody to ask.
+    desk: Option<Box<Desk>>,
     scope: Arc<dyn Scope>,
     options: CallOptions,
     record: Mutex<Outcome>,
@@ -136,18 +161,21 @@ struct TopCall {
 
 impl Call {
     /// The session as a caller.
-    pub(crate) fn session(scope: Arc<dyn Scope>, grant: Grant, options: CallOptions) -> Self {
+    pub(crate) fn session(scope: Arc<dyn Scope>, grant: Grant, options: CallOptions, desk: Option<Desk>) -> Self {
+        let (id, desk) = (CallId::random(), desk.map(Box::new));
         Self(Arc::new(Frame {
             above: None,
             name: "".into(),
             skill: None,
             meter: scope.caller().meter.clone(),
             deadline: Instant::now() + grant.limits().time.0,
-            grant,
+            waited_before: Duration::ZERO,
+            grant: Grants::new(grant),
+            trail: Mutex::default(),
             depth: 0,
             inherited: Inherited::default(),
             obstacle: Mutex::new(None),
-            top: Arc::new(TopCall { scope, options, record: Mutex::default(), journal: OnceLock::new() }),
+            top: Arc::new(TopCall { id, desk, scope, options, record: Mutex::default(), journal: OnceLock::new() }),
         }))
     }
 
@@ -156,9 +184,10 @@ impl Call {
         Self(Arc::new(Frame {
             name,
             skill,
-            grant,
+            grant: Grants::new(grant),
             meter,
             deadline,
+            waited_before: self.waited(),
             depth: self.0.depth + 1,
             above: Some(self.clone()),
             ..self.same()
@@ -167,8 +196,7 @@ impl Call {
 
     /// This call with less authority.
     pub(crate) fn narrowed(&self, narrowing: Narrowing) -> Self {
-        let same = self.same();
-        Self(Arc::new(Frame { grant: same.grant.narrowed(narrowing), ..same }))
+        Self(Arc::new(Frame { grant: Grants::new(self.grant().narrowed(narrowing)), ..self.same() }))
     }
 
     pub(crate) fn with_routed(&self, routed: Routed) -> Self {
@@ -185,13 +213,15 @@ impl Call {
     }
 
     fn same(&self) -> Frame {
-        let Frame { top, above, name, skill, grant, meter, deadline, depth, inherited, obstacle: _ } = &*self.0;
+        let Frame { top, above, name, skill, meter, deadline, waited_before, depth, inherited, .. } = &*self.0;
         Frame {
             top: top.clone(),
             above: above.clone(),
             name: name.clone(),
             skill: skill.clone(),
-            grant: grant.clone(),
+            grant: Grants::new(self.grant().clone()),
+            waited_before: *waited_before,
+            trail: Mutex::default(),
             meter: meter.clone(),
             deadline: *deadline,
             depth: *depth,
@@ -215,11 +245,44 @@ impl Call {
     }
 
     pub fn grant(&self) -> &Grant {
-        &self.0.grant
+        &self.0.grant.last().grant
     }
 
+    /// Only for the operator's answer, and by whoever has the desk's turn.
+    pub(super) fn widen(&self, need: &Need, for_model: bool) {
+        let Some(skill) = self.skill() else { return };
+        let wider = self.grant().widened(skill.name(), need, for_model);
+        // A program often looks at a path before it is asked about, and that refusal is now out of date.
+        let is_lifted = |path: &String| wider.check_path(path, crate::Access::Read).is_ok();
+        self.record(|outcome| outcome.denials.retain(|denial| !denial.unread.as_ref().is_some_and(is_lifted)));
+        let _ = self.0.grant.last().wider.set(Box::new(Grants::new(wider)));
+    }
+
+    /// A wait for the operator's answer moves it on.
     pub fn deadline(&self) -> Instant {
-        self.0.deadline
+        self.0.deadline + self.waited().saturating_sub(self.0.waited_before)
+    }
+
+    /// For the operator, by the top call.
+    pub(crate) fn waited(&self) -> Duration {
+        self.desk().map(Desk::waited).unwrap_or_default()
+    }
+
+    pub(crate) fn desk(&self) -> Option<&Desk> {
+        self.0.top.desk.as_deref()
+    }
+
+    /// Whether it is a skill's, and there is an operator to ask.
+    pub(crate) fn can_ask(&self) -> bool {
+        self.desk().is_some() && self.skill().is_some()
+    }
+
+    pub(super) fn id(&self) -> CallId {
+        self.0.top.id
+    }
+
+    pub(crate) fn trail(&self) -> MutexGuard<'_, Trail> {
+        self.0.trail.lock()
     }
 
     /// Add a line to the outcome's `logs`. It counts as output.
@@ -300,7 +363,7 @@ impl Call {
     }
 
     pub(crate) fn check_time(&self) -> Result<()> {
-        if Instant::now() < self.0.deadline { Ok(()) } else { Err(self.out_of_time()) }
+        if Instant::now() < self.deadline() { Ok(()) } else { Err(self.out_of_time()) }
     }
 
     pub(crate) fn out_of_time(&self) -> Error {
@@ -319,6 +382,10 @@ impl Call {
         })
     }
 
+    pub(super) fn changes_so_far(&self) -> Option<Changes> {
+        self.0.top.journal.get().map(Journal::so_far).filter(|changes| !changes.is_empty())
+    }
+
     /// Add a hint to the outcome, whether or not the call fails.
     pub(crate) fn suggest(&self, hint: String) {
         self.record(|outcome| outcome.add_suggestion(hint));
@@ -330,26 +397,19 @@ impl Call {
         self.record(|outcome| outcome.minor_suggestions.push(hint));
     }
 
-    /// Record a refusal, and give it back as an error.
-    pub(crate) fn refuse(&self, refusal: Refusal, act: Act<'_>) -> Error {
-        let subject = match (self.skill(), self.name()) {
-            (Some(skill), _) => format!("`{}`", skill.name()),
-            (None, "") => "this session".into(),
-            (None, name) => format!("`{name}`"),
-        };
-        let denial = refusal.into_denial(&subject, act, self.caller().hints);
-        if self.record(|outcome| outcome.add_denial(&denial)) {
-            self.caller().audit.record("denial", self.skill().map(|skill| &**skill), |event| AuditEvent {
+    /// Write an event of this call's to the audit log.
+    pub(super) fn log_event<'a>(&'a self, event: &'static str, fill: impl FnOnce(AuditEvent<'a>) -> AuditEvent<'a>) {
+        let author = self.trail().author;
+        self.caller().audit.record(event, self.skill().map(|skill| &**skill), |event| {
+            fill(AuditEvent {
+                call: Some(self.0.top.id),
                 tool: Some(self.name()).filter(|name| !name.is_empty()),
+                author,
                 grant: Some(self.grant()),
-                outcome: Some(ErrorKind::Denied),
-                cause: Some(act.verb),
-                by: Some(denial.by),
                 trace: self.options().trace_id.as_deref(),
                 ..event
-            });
-        }
-        self.ran_into(denial.into())
+            })
+        });
     }
 
     /// Remember a refusal or a limit, to explain a failure that follows it.
@@ -367,6 +427,10 @@ impl Call {
     /// All that was recorded under this session's call, with its result.
     pub(crate) fn finish(&self, result: Result<Value>) -> Outcome {
         let changes = self.0.top.journal.get().map(Journal::finish).unwrap_or_default();
-        Outcome { changes, ..self.record(std::mem::take) }.ended(result)
+        let mut outcome = Outcome { changes, ..self.record(std::mem::take) }.ended(result);
+        if let Some(file) = &self.caller().named_policy {
+            outcome.hints().for_each(|hint| remedy::name_policy(hint, file));
+        }
+        outcome
     }
 }

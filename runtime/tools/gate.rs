@@ -9,10 +9,15 @@ use serde_json::Value;
 use tokio::time::timeout_at;
 
 use crate::{
-    AuditEvent, Call, Cause, Error, Grant, Remedy, Result, Snapshot,
+    AuditEvent, Author, Call, Cause, Error, Grant, Remedy, Result, Snapshot,
+    audit::Trail,
     policy::{Act, ToolFacts},
     terms::split_name,
-    tools::{Input, Provenance, Quantity, Tool, meter::over_limit, workflow},
+    tools::{
+        Input, Provenance, Quantity, Tool,
+        meter::{over_limit, to_raise},
+        workflow,
+    },
 };
 
 /// The steps of a check of input above which it leaves the runtime's thread, and above which it is refused.
@@ -27,6 +32,8 @@ pub(crate) struct Job {
     pub skill: Option<Arc<Snapshot>>,
     /// Already narrowed by the caller's.
     pub grant: Grant,
+    /// What is known of it before it runs.
+    pub trail: Trail,
 }
 
 /// Resolve a tool and run it for `caller`: permission, schema, workflows, budget, audit.
@@ -51,12 +58,20 @@ pub(crate) async fn call_bound(
     input: Value,
 ) -> Result<Value> {
     let tool = &bound.tool;
-    let job = Job {
-        event: "call",
-        name: tool.name.clone(),
-        skill: if let Provenance::Skill(skill) = &tool.provenance { Some(skill.clone()) } else { None },
-        grant: if below.grant().is(&bound.ceiling) { bound.top.clone() } else { bound.own.under(below.grant()) },
+    if let Some(desk) = caller.desk() {
+        if caller.depth() == 0 {
+            desk.mentions.add_input(&input, caller.caller().cwd.as_ref());
+        }
+        Box::pin(ask_for_tool(caller, tool.facts())).await;
+    }
+    let grant = if below.grant().is(&bound.ceiling) { bound.top.clone() } else { bound.own.under(below.grant()) };
+    let (skill, grant, trail) = match &tool.provenance {
+        Provenance::Skill(skill) => {
+            (Some(skill.clone()), caller.with_answers(grant, skill), Trail::of(None, Author::Skill))
+        }
+        _ => (None, grant, Trail::default()),
     };
+    let job = Job { event: "call", name: tool.name.clone(), skill, grant, trail };
     let limits = *job.grant.limits();
     let admit = async {
         permit(caller, tool.facts())?;
@@ -77,6 +92,15 @@ pub(crate) async fn call_bound(
         Ok(data)
     })
     .await
+}
+
+/// If it is only the policy that keeps the caller from this tool.
+pub(crate) async fn ask_for_tool(caller: &Call, tool: ToolFacts<'_>) {
+    if caller.can_ask()
+        && let Err(refusal) = caller.grant().check_tool(tool)
+    {
+        caller.ask_for(refusal).await;
+    }
 }
 
 /// Whether the caller may call this tool at all.
@@ -127,7 +151,8 @@ pub(crate) async fn pass<A, T>(
     admit: impl Future<Output = Result<A>>,
     work: impl AsyncFnOnce(&Call, A) -> Result<T>,
 ) -> Result<T> {
-    let started = Instant::now();
+    let outcome = Some((crate::ErrorKind::Failed, "cancelled"));
+    let mut entry = Entry { caller, job: &job, call: None, started: Instant::now(), outcome };
     let run = async {
         check_nesting(caller, &job)?;
         // Admission can be slow, as in compiling. That is not the call's own time, though it is its caller's.
@@ -138,15 +163,23 @@ pub(crate) async fn pass<A, T>(
         let own = now + job.grant.limits().time.0;
         let deadline = if caller.depth() == 0 { own } else { own.min(caller.deadline() - margin) };
         let call = caller.below(job.name.clone(), job.skill.clone(), job.grant.clone(), deadline);
+        *call.trail() = job.trail.clone();
+        entry.call = Some(call.clone());
         let queued = async {
             // Only top calls queue. A parent that waited for its own child's turn would wait for ever.
             let [session, host] = &caller.caller().queues;
             let _turn = if caller.depth() == 0 { Some((session.acquire().await, host.acquire().await)) } else { None };
             work(&call, admitted).await
         };
-        timeout_at(deadline.into(), queued).await.unwrap_or_else(|_| Err(call.out_of_time()))
+        let mut queued = std::pin::pin!(queued);
+        loop {
+            match timeout_at(call.deadline().into(), &mut queued).await {
+                Ok(result) => return result,
+                // A question may have moved the deadline on.
+                Err(_) => call.check_time()?,
+            }
+        }
     };
-    let mut entry = Entry { caller, job: &job, started, outcome: Some((crate::ErrorKind::Failed, "cancelled")) };
     let result = run.await.map_err(|error| for_this_skill(error, caller, &job));
     entry.outcome = result.as_ref().err().map(|error| (error.kind, error.code));
     result
@@ -155,10 +188,9 @@ pub(crate) async fn pass<A, T>(
 /// Where hints are rules, the one for a limit raises it for this skill alone.
 fn for_this_skill(error: Error, caller: &Call, job: &Job) -> Error {
     let skill = job.skill.as_ref().filter(|_| caller.caller().hints == crate::HintStyle::Rule);
-    match (skill, error.remedy.as_deref()) {
-        (Some(skill), Some(&Remedy::RaiseLimit { skill: None, limit })) => {
-            let raise = Remedy::RaiseLimit { skill: Some(skill.name().to_string()), limit };
-            error.remedy(raise, |how| format!("the operator can raise it with {how}"))
+    match error.remedy.as_deref() {
+        Some(&Remedy::RaiseLimit { to: None, limit, .. }) => {
+            to_raise(error, skill.map(|skill| skill.name().to_string()), limit, Some(job.grant.limits()))
         }
         _ => error,
     }
@@ -186,15 +218,30 @@ fn check_nesting(caller: &Call, job: &Job) -> Result<()> {
 struct Entry<'a> {
     caller: &'a Call,
     job: &'a Job,
+    /// Once it has been admitted.
+    call: Option<Call>,
     started: Instant,
     outcome: Option<(crate::ErrorKind, &'static str)>,
 }
 
 impl Drop for Entry<'_> {
     fn drop(&mut self) {
-        self.caller.caller().audit.record(self.job.event, self.job.skill.as_deref(), |event| AuditEvent {
+        let audit = &self.caller.caller().audit;
+        if audit.sink.is_none() {
+            return;
+        }
+        let trail = self.call.as_ref().map_or_else(|| self.job.trail.clone(), |call| call.trail().clone());
+        let changes = (self.caller.depth() == 0).then(|| self.caller.changes_so_far()).flatten();
+        let requests = trail.requests();
+        audit.record(self.job.event, self.job.skill.as_deref(), |event| AuditEvent {
+            call: Some(self.caller.id()),
             tool: Some(&self.job.name),
-            grant: Some(&self.job.grant),
+            program: trail.program.as_deref(),
+            author: trail.author,
+            cell: trail.cell,
+            requests: &requests,
+            changes: changes.as_ref(),
+            grant: Some(self.call.as_ref().map_or(&self.job.grant, Call::grant)),
             duration_us: self.started.elapsed().as_micros() as u64,
             outcome: self.outcome.map(|(kind, _)| kind),
             cause: self.outcome.map(|(_, code)| code),

@@ -41,13 +41,25 @@ impl Quantity {
 
 pub(crate) fn over_limit(cause: Cause, limit: &str) -> Error {
     let error = Error::limit(cause, format!("the call went past its limit of {limit}"));
-    let setting = format!("`limits.{}` in the policy", cause.code());
-    let limit = match cause {
-        Cause::Time => FlagLimit::Time,
-        Cause::Memory => FlagLimit::Memory,
-        _ => return error.hint(format!("raise it with {setting}")),
-    };
-    error.remedy(Remedy::RaiseLimit { skill: None, limit }, |how| format!("raise it with {how} or {setting}"))
+    match cause {
+        Cause::Time => to_raise(error, None, FlagLimit::Time, None),
+        Cause::Memory => to_raise(error, None, FlagLimit::Memory, None),
+        _ => error.hint(format!("raise it with `limits.{}` in the policy", cause.code())),
+    }
+}
+
+/// With a skill, for that skill alone. With the present limits, the hint has a value that can be pasted.
+pub(super) fn to_raise(error: Error, skill: Option<String>, limit: FlagLimit, present: Option<&Limits>) -> Error {
+    const FACTOR: u64 = 4;
+    let to = present.map(|limits| match limit {
+        FlagLimit::Time => format!("{}s", (limits.time.0.as_secs() * FACTOR).clamp(30, 7 * 86_400)),
+        FlagLimit::Memory => ByteSize((limits.memory.0 * FACTOR).max(Limits::default().memory.0)).to_string(),
+    });
+    let (is_rule, key) = (skill.is_some(), error.cause.code());
+    error.remedy(Remedy::RaiseLimit { skill, limit, to }, |how| match is_rule {
+        true => format!("the operator can raise it with {how}"),
+        false => format!("raise it with {how} or `limits.{key}` in the policy"),
+    })
 }
 
 #[derive(Debug)]

@@ -3,6 +3,7 @@
 mod aside;
 mod call;
 pub(crate) mod composite;
+pub(crate) mod consent;
 #[cfg(feature = "pipelines")]
 pub(crate) mod delegation;
 mod fill;
@@ -12,6 +13,7 @@ mod meter;
 mod outcome;
 mod patterns;
 pub(crate) mod plan;
+mod refusing;
 pub(crate) mod retry;
 mod schema;
 pub(crate) mod template;
@@ -32,6 +34,7 @@ pub(crate) use {
 };
 pub use {
     call::{Call, CallOptions, Progress},
+    consent::{Answer, Question},
     outcome::{Log, Outcome, Prerequisite},
     workflow::{Workflow, WorkflowMode, WorkflowStep, WorkflowTriggers},
 };

@@ -63,6 +63,12 @@ impl Outcome {
         self
     }
 
+    pub(super) fn hints(&mut self) -> impl Iterator<Item = &mut String> {
+        let of_error = self.error.iter_mut().flat_map(|error| &mut error.hint);
+        let of_denials = self.denials.iter_mut().map(|denial| &mut denial.hint);
+        of_error.chain(of_denials).chain(&mut self.suggestions).chain(&mut self.minor_suggestions)
+    }
+
     /// Whether it is listed anew, rather than only counted.
     pub(super) fn add_denial(&mut self, denial: &Denial) -> bool {
         let same = self.denials.iter().position(|known| known.message == denial.message);

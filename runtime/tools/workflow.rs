@@ -239,6 +239,7 @@ async fn apply(workflow: &Workflow, caller: &Call, tool: &Tool, input: &Value) -
                 name: format!("workflow {}", workflow.name).into(),
                 skill: caller.skill().cloned(),
                 grant: caller.grant().clone(),
+                trail: Default::default(),
             };
             let results = super::gate::pass(caller, job, async { Ok(()) }, async |call, ()| {
                 Ok(plan.run(call, &mut Variables::default()).await)

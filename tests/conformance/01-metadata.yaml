@@ -147,7 +147,8 @@
     - { fault: an unknown key, code: yaml, file: "permission: { files: none }" }
     - { fault: an unknown permission, code: yaml, file: "permissions: { shell: true }" }
     - { fault: a repeated key, code: yaml, file: "permissions: {}\npermissions: { files: write }" }
-    - { fault: a host with a path, code: yaml, file: "permissions: { net: [a.test/path] }" }
+    - { fault: a path that climbs, code: yaml, file: "permissions: { net: [a.test/a/../b] }" }
+    - { fault: methods that a comma has split, code: yaml, file: "permissions: { net: [GET, POST a.test] }" }
     - { fault: every host, code: yaml, file: "permissions: { net: ['*'] }" }
     - { fault: a variable with a value, code: yaml, file: "permissions: { env: [A=b] }" }
     - { fault: a limit with no unit, code: yaml, file: "limits: { time: '10' }" }

@@ -19,6 +19,19 @@
 
 - name: the host's environment
   promise: 5
+  cell: wasm
+  policy: { defaults: { env: [SKILLCELL_CASE_UNSET] } }
+  do:
+    - probe: [[env]]
+      refused: { steps: [{ ok: { ~lacks: [PATH, HOME, USER, PWD, SKILLCELL] } }] }
+      allowed: { steps: [{ ok: { PATH: {}, ~lacks: [HOME, USER, PWD] } }] }
+  twin:
+    policy: { defaults: { env: [PATH] } }
+
+# A native cell has a PATH, a HOME and a USER of its own.
+- name: the host's environment, from a process
+  promise: 5
+  cell: native
   policy: { defaults: { env: [SKILLCELL_CASE_UNSET] } }
   do:
     - probe: [[env]]

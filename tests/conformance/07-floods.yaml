@@ -197,18 +197,31 @@
 
 - name: a flood of handles that are not files
   promise: 7
-  each:
+  cell: wasm
+  each: &not_files
     - { what: timers, step: [timers, 100] }
     - { what: folders, step: [hold, $root/work, 100] }
   files: { work: [folder] }
-  policy: { defaults: { read: [work], limits: { handles: 8 } } }
+  policy: &few_handles { defaults: { read: [work], limits: { handles: 8 } } }
+  do:
+    - probe: [$step]
+      refused: { error: { kind: limit } }
+      allowed: { steps: [{ ok: null }] }
+  twin: &more_handles
+    policy: { defaults: { read: [work], limits: { handles: 128 } } }
+
+- name: a flood of descriptors that are not files
+  promise: 7
+  cell: native
+  each: *not_files
+  files: { work: [folder] }
+  policy: *few_handles
   do:
     - probe: [$step]
       # A kernel refuses a process one descriptor too many, and leaves the rest to it.
       refused: { ~either: [{ error: { kind: limit } }, { steps: [{ error: {} }] }] }
       allowed: { steps: [{ ok: null }] }
-  twin:
-    policy: { defaults: { read: [work], limits: { handles: 128 } } }
+  twin: *more_handles
 
 - name: a flood of a guest's own resources
   promise: 7

@@ -171,6 +171,7 @@
 - name: a refused path that would add a line to a denial, or a command to its hint
   promise: 9
   each: [{ name: "a\nhint: b", shown: "a hint: b" }, { name: "a`b`", shown: "a`b`" }]
+  files: { $name: text }
   do:
     - act: [[read, $root/$name]]
       refused: { denials: [{ message: { ~contains: $shown }, hint: only `--read` with that value would allow it }] }

@@ -25,18 +25,18 @@
   twin:
     vars: { count: 100 }
 
-- name: the audit log says who refused what kind of act, and holds no argument
+- name: the audit log says who refused what, and holds no other argument
   promise: 10
-  files: { vault/private-name: text }
+  files: { vault/file: private-text }
   sessions: { tenant: {} }
   do:
     - session: tenant
-      act: [[read, $root/vault/private-name]]
+      act: [[read, $root/vault/file], [write, /scratch/private-name, private-words]]
       refused: { denials: [{ by: policy }] }
       allowed: { denials: [] }
   outside:
     audit:
-      ~lacks: private-name
+      ~lacks: private-
       ~length: 2
       ~some:
         event: denial
@@ -46,10 +46,11 @@
         digest: { ~contains: "sha256:" }
         outcome: denied
         cause: read
+        object: $root/vault/file
         by: policy
   twin:
     policy: { defaults: { read: [vault] } }
-    outside: { audit: [{ event: call, session: tenant, outcome: ok, ~lacks: private-name }] }
+    outside: { audit: [{ event: call, session: tenant, outcome: ok, ~lacks: [private-, vault/file] }] }
 
 - name: a failure that follows a refusal is put down to it
   promise: 10

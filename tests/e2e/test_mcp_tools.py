@@ -192,7 +192,7 @@ def test_what_the_extension_cannot_carry_works_through_the_tools(cell: Cell) -> 
 
 
 def test_the_audit_log_has_each_event_and_no_arguments(python_cell: Cell) -> None:
-    note, granted = python_cell.write("private-words.txt", ""), python_cell.write("granted.txt", "")
+    note, granted = python_cell.write("note.txt", "private-words"), python_cell.write("granted.txt", "")
     with wire(python_cell, *GUESTS, "--read", granted) as server:
         server.call("skill", name="probe", arguments="private-words")
         server.call("probe__act", steps=[["read", str(note)]])

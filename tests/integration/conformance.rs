@@ -21,7 +21,7 @@ fn every_promise_holds() {
     assert_eq!(cases(&report, "failed"), [] as [&Value; 0]);
     assert_eq!((code, &report["not_applicable"]), (Some(0), &0.into()));
     let passed = cases(&report, "passed");
-    (1..=11).for_each(|promise| {
+    (1..=12).for_each(|promise| {
         assert!(passed.iter().any(|case| case["promise"] == promise), "promise {promise} has no case")
     });
     assert_eq!(std::fs::read_to_string(file).unwrap().matches("<testcase ").count(), passed.len());

@@ -5,8 +5,9 @@ use std::path::Path;
 use crate::{
     Access,
     base::disk,
-    broker::files::{FileResult, Files, Found, PrivateHome, native::has_sealed_folder, permit::Permit},
+    broker::files::{FileResult, Files, Found, PrivateHome, permit::Permit},
     policy::{Place, inside},
+    terms::reserved,
 };
 
 impl Files {
@@ -62,7 +63,9 @@ impl Files {
             return self.find(path);
         }
         let is_cache = path.split('/').any(|name| name == ".cache" || name == ".npm");
-        let may_be_named = !is_cache && !self.call.grant().is_closed(path) && !has_sealed_folder(&format!("{path}/"));
+        let may_be_named = !is_cache
+            && !self.call.grant().is_closed(path)
+            && reserved::sealed_folder_above(&format!("{path}/")).is_none();
         if let Some(home) = self.native.as_mut().and_then(|view| view.home.as_mut()).filter(|_| may_be_named) {
             home.last_missed = Some(path.into());
         }

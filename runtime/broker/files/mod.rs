@@ -1,6 +1,7 @@
 //! A cell's files: one virtual root over the snapshot, a scratch folder and the granted paths.
 
 mod attributes;
+mod consent;
 mod error;
 mod home;
 mod last_folder;
@@ -20,6 +21,7 @@ mod view;
 mod writes;
 
 pub(crate) use attributes::NewTime;
+pub(crate) use consent::Purpose;
 pub(crate) use error::{FileError, FileResult};
 pub(crate) use links::DEAD_END;
 pub(crate) use locks::{LockHolder, LockKind, LockRange};

@@ -21,7 +21,7 @@ use crate::{
         machine::{self, Machine},
     },
     policy::{Act, GuestPath, Refusal, inside},
-    terms::reserved::{self, Reserved},
+    terms::reserved,
 };
 
 /// The content of a file that is on no disk. It is made when a program first looks for it.
@@ -128,7 +128,7 @@ impl Files {
     fn out_of_reach(&mut self, path: &str, refusal: Refusal) -> FileResult<Found> {
         let real = resolved(&self.call, path);
         // Which names such a folder holds is itself not to be told.
-        if self.is_closed_above(path) || has_sealed_folder(&real) {
+        if self.is_closed_above(path) || reserved::sealed_folder_above(&real).is_some() {
             self.report(path, refusal);
             return Err(Errno::NOENT.into());
         }
@@ -233,9 +233,4 @@ impl Files {
         }
         (wanted == 0 || is_granted || matches!(self.look(&path.text, need), Ok(Ok(_)))) && self.allows(path, wanted)
     }
-}
-
-pub(super) fn has_sealed_folder(path: &str) -> bool {
-    let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
-    matches!(reserved::of_path(folder, folder, false), Some((Reserved::Sealed, _)))
 }

@@ -11,7 +11,7 @@ use crate::{
     Access, Cause, Error,
     base::disk,
     broker::files::{
-        FileError, FileKind, FileResult, Files, OpenFile, Stat,
+        FileError, FileKind, FileResult, Files, OpenFile, Purpose, Stat,
         locate::Site,
         lookups::bundled,
         open_file::{Content, one_handle},
@@ -151,9 +151,10 @@ impl Files {
     }
 
     /// The path, as a program would name it, of a file that is to take its output, if the grant allows that.
-    pub fn output_path(&self, path: &str) -> crate::Result<GuestPath> {
+    pub async fn output_path(&mut self, path: &str) -> crate::Result<GuestPath> {
         let path = GuestPath::seen_from(self.cwd(), path)
             .map_err(|_| Error::invalid(Cause::Path, format!("`{path}` is not a path")))?;
+        self.ask_for(&path.text, Purpose::Make).await;
         match Permit::granted(&self.call, &path.text, Access::Write) {
             Ok(_) => Ok(path),
             Err(refusal) => Err(self.call.refuse(refusal, Act::new("write", &path.text))),

@@ -19,8 +19,12 @@ pub(crate) enum HttpError {
     BadCertificate,
     #[error("TLS could not be agreed")]
     Tls,
+    #[error("{0}")]
+    Proxy(String),
     #[error("it gave no answer in time")]
     TimedOut,
+    #[error("the program stopped waiting while the operator was asked, so it was not sent")]
+    GivenUp,
     /// Or the guest's own body did.
     #[error("the connection broke")]
     Broken(Box<dyn std::error::Error + Send + Sync>),

@@ -1,9 +1,11 @@
 //! A cell's HTTP: granted hosts only, public addresses only, and secrets that the guest never holds.
 
 mod addresses;
+mod admission;
 mod error;
 mod exchange;
 mod network;
+mod proxy;
 mod secrets;
 mod streaming;
 

@@ -8,7 +8,7 @@ use std::{
 
 use bytes::Bytes;
 use http_body_util::combinators::UnsyncBoxBody;
-use hyper::{Request, Response, body::Incoming};
+use hyper::{Request, Response, StatusCode, body::Incoming};
 use hyper_util::rt::TokioIo;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
@@ -20,7 +20,7 @@ use tokio_rustls::{
 };
 
 use crate::{
-    broker::http::HttpError,
+    broker::http::{HttpError, proxy::Proxy},
     terms::{Endpoint, Target},
 };
 
@@ -30,11 +30,17 @@ pub(crate) type AnyBody = UnsyncBoxBody<Bytes, AnyError>;
 /// A stand-in for the system's name lookup. Its answers are checked like any other.
 pub type Resolver = Arc<dyn Fn(&str) -> io::Result<Vec<IpAddr>> + Send + Sync>;
 
+pub(super) trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Socket for T {}
+
 #[derive(Default)]
 pub(crate) struct Network {
     pub resolver: Option<Resolver>,
     /// PEM, trusted beside the system's authorities.
     pub authorities: Vec<Vec<u8>>,
+    /// Whatever the machine's variables say.
+    pub has_no_proxy: bool,
     tls: OnceLock<Option<Arc<ClientConfig>>>,
 }
 
@@ -47,6 +53,10 @@ impl Network {
         found.map_err(|error| HttpError::NameNotFound(error.to_string()))
     }
 
+    pub(super) fn proxy_for(&self, endpoint: &Endpoint) -> Result<Option<Proxy>, HttpError> {
+        if self.has_no_proxy { Ok(None) } else { Proxy::for_endpoint(endpoint) }
+    }
+
     /// Connect to exactly these addresses, which have been checked: the name is not looked up again.
     pub(super) async fn send(
         &self,
@@ -54,12 +64,44 @@ impl Network {
         addresses: &[IpAddr],
         request: Request<AnyBody>,
     ) -> Result<(Response<Incoming>, Connection), HttpError> {
+        send_on(self.connect(endpoint, addresses).await?, request).await
+    }
+
+    /// The proxy is given the name, since that is what its own rules go by.
+    pub(super) async fn send_through(
+        &self,
+        proxy: &Proxy,
+        endpoint: &Endpoint,
+        mut request: Request<AnyBody>,
+    ) -> Result<(Response<Incoming>, Connection), HttpError> {
+        let connect = async {
+            let addresses = match &proxy.endpoint.host {
+                Target::Name(name) => self.resolve(name).await?,
+                Target::Address(address) => vec![*address],
+            };
+            self.connect(&proxy.endpoint, &addresses).await
+        };
+        let socket = connect.await.map_err(|error| proxy.failed(&format!("cannot be reached: {error}")))?;
+        if endpoint.tls {
+            return send_on(self.secure(endpoint, proxy.tunnel(socket, endpoint).await?).await?, request).await;
+        }
+        *request.uri_mut() = format!("{endpoint}{}", request.uri()).parse().map_err(|_| HttpError::BadAddress)?;
+        proxy.sign(&mut request);
+        let (response, connection) = send_on(socket, request).await?;
+        match response.status() {
+            StatusCode::PROXY_AUTHENTICATION_REQUIRED => Err(proxy.refused(response.status())),
+            _ => Ok((response, connection)),
+        }
+    }
+
+    async fn connect(&self, endpoint: &Endpoint, addresses: &[IpAddr]) -> Result<Box<dyn Socket>, HttpError> {
         let addresses: Vec<_> = addresses.iter().map(|address| SocketAddr::new(*address, endpoint.port)).collect();
         let socket = TcpStream::connect(&addresses[..]).await.map_err(|_| HttpError::ConnectionRefused)?;
         let _ = socket.set_nodelay(true);
-        if !endpoint.tls {
-            return send_on(socket, request).await;
-        }
+        if endpoint.tls { self.secure(endpoint, Box::new(socket)).await } else { Ok(Box::new(socket)) }
+    }
+
+    async fn secure(&self, endpoint: &Endpoint, socket: Box<dyn Socket>) -> Result<Box<dyn Socket>, HttpError> {
         let name = match &endpoint.host {
             Target::Name(name) => ServerName::try_from(name.clone()).map_err(|_| HttpError::BadAddress)?,
             Target::Address(address) => ServerName::from(*address),
@@ -69,7 +111,7 @@ impl Network {
             Some(rustls::Error::InvalidCertificate(_)) => HttpError::BadCertificate,
             _ => HttpError::Tls,
         };
-        send_on(secured.map_err(fault)?, request).await
+        Ok(Box::new(secured.map_err(fault)?))
     }
 
     fn tls(&self) -> Option<Arc<ClientConfig>> {
@@ -81,7 +123,7 @@ impl Network {
 pub(super) type Connection = tokio::task::JoinSet<hyper::Result<()>>;
 
 async fn send_on(
-    socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    socket: Box<dyn Socket>,
     request: Request<AnyBody>,
 ) -> Result<(Response<Incoming>, Connection), HttpError> {
     let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(socket)).await?;

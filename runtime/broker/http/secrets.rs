@@ -1,9 +1,11 @@
 //! A guest holds a placeholder. The value goes in on the way out, and comes out again on the way back.
 
+use std::collections::BTreeSet;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use hyper::{
     HeaderMap,
-    header::{self, HeaderValue},
+    header::{self, HeaderName, HeaderValue},
     http::request::Parts,
 };
 use memchr::memmem;
@@ -12,7 +14,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use crate::{
     Call, Result,
     policy::{Act, Refusal},
-    terms::Endpoint,
+    terms::{Endpoint, Outgoing},
 };
 
 /// No encoding of a URL or of JSON changes these characters.
@@ -26,6 +28,25 @@ pub(crate) fn placeholder(name: &str) -> String {
 
 pub(super) fn stray(bytes: &[u8]) -> bool {
     memmem::find(bytes, PREFIX.as_bytes()).is_some()
+}
+
+/// The secrets whose placeholders these headers hold.
+pub(super) fn named_in(headers: &HeaderMap) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for (header, value) in headers {
+        let written = String::from_utf8_lossy(value.as_bytes());
+        let text = basic_pair(header, &written).map_or(written.to_string(), |(_, pair)| pair);
+        names.extend(text.split(PREFIX).skip(1).filter_map(|part| part.split('.').next()).map(String::from));
+    }
+    names
+}
+
+/// The user and the password of `Authorization: Basic`, as they are written and decoded.
+fn basic_pair<'a>(header: &HeaderName, value: &'a str) -> Option<(&'a str, String)> {
+    let (scheme, encoded) = value.split_once(' ')?;
+    let is_basic = header == header::AUTHORIZATION && scheme.eq_ignore_ascii_case("basic");
+    let pair = is_basic.then(|| BASE64_STANDARD.decode(encoded).ok())??;
+    Some((encoded, String::from_utf8_lossy(&pair).into()))
 }
 
 pub(super) fn misplaced(call: &Call, endpoint: &Endpoint, why: &str) -> crate::Error {
@@ -61,35 +82,27 @@ impl Secrets {
     }
 
     /// Put the values into the headers and the query, and leave the request in the form that goes on the wire.
-    pub fn fill(&mut self, call: &Call, endpoint: &Endpoint, head: &mut Parts, body: &[u8]) -> Result<()> {
-        let misplaced = |why| misplaced(call, endpoint, why);
+    pub fn fill(&mut self, call: &Call, request: &Outgoing, head: &mut Parts, body: &[u8]) -> Result<()> {
+        let misplaced = |why| misplaced(call, &request.endpoint, why);
         if stray(body) || stray(head.uri.path().as_bytes()) || head.headers.keys().any(|name| stray(name.as_ref())) {
             return Err(misplaced(ONLY_IN_HEAD));
         }
         for (name, value) in &mut head.headers {
             let written = String::from_utf8_lossy(value.as_bytes());
-            let basic = written
-                .split_once(' ')
-                .filter(|(scheme, _)| name == header::AUTHORIZATION && scheme.eq_ignore_ascii_case("basic"));
-            let filled = match basic.and_then(|(_, encoded)| Some((encoded, BASE64_STANDARD.decode(encoded).ok()?))) {
-                Some((encoded, pair)) if stray(&pair) => {
-                    let filled = BASE64_STANDARD.encode(self.fill_text(
-                        call,
-                        endpoint,
-                        &String::from_utf8_lossy(&pair),
-                        false,
-                    )?);
+            let filled = match basic_pair(name, &written) {
+                Some((encoded, pair)) if stray(pair.as_bytes()) => {
+                    let filled = BASE64_STANDARD.encode(self.fill_text(call, request, &pair, false)?);
                     self.forms.push((filled.clone(), encoded.into()));
                     format!("Basic {filled}")
                 }
-                _ if stray(value.as_bytes()) => self.fill_text(call, endpoint, &written, false)?,
+                _ if stray(value.as_bytes()) => self.fill_text(call, request, &written, false)?,
                 _ => continue,
             };
             *value = HeaderValue::try_from(filled)
                 .map_err(|_| misplaced("the secret's value has a character that no header can hold"))?;
             value.set_sensitive(true);
         }
-        let query = head.uri.query().map(|query| self.fill_text(call, endpoint, query, true)).transpose()?;
+        let query = head.uri.query().map(|query| self.fill_text(call, request, query, true)).transpose()?;
         let target = query.map_or_else(|| head.uri.path().into(), |query| format!("{}?{query}", head.uri.path()));
         head.uri = target.parse().map_err(|_| misplaced("the address is too long with it"))?;
         if self.sent {
@@ -100,13 +113,14 @@ impl Secrets {
         Ok(())
     }
 
-    fn fill_text(&mut self, call: &Call, endpoint: &Endpoint, text: &str, in_query: bool) -> Result<String> {
+    fn fill_text(&mut self, call: &Call, request: &Outgoing, text: &str, in_query: bool) -> Result<String> {
         let mut parts = text.split(PREFIX);
         let mut filled = parts.next().unwrap_or_default().to_owned();
         for part in parts {
             let (name, rest) = part.split_once('.').unwrap_or((part, ""));
-            let refuse = |refusal| call.refuse(refusal, Act::new("send the secret", &format!("{name} to {endpoint}")));
-            call.grant().check_secret(name, endpoint, in_query).map_err(refuse)?;
+            let object = format!("{name} to {}", request.endpoint);
+            let refuse = |refusal| call.refuse(refusal, Act::new("send the secret", &object));
+            call.grant().check_secret(name, request, in_query).map_err(refuse)?;
             let value = call.caller().secret(name).ok_or_else(|| {
                 refuse(Refusal::never("it has no value").instead("set the variable where skillcell runs"))
             })?;
@@ -122,9 +136,8 @@ impl Secrets {
                 "it answered a request that held a secret in an encoding that cannot be searched for it",
             ));
         }
-        let holds = |name: &&header::HeaderName| {
-            self.forms.iter().any(|(form, _)| name.as_str().contains(&form.to_ascii_lowercase()))
-        };
+        let holds =
+            |name: &&HeaderName| self.forms.iter().any(|(form, _)| name.as_str().contains(&form.to_ascii_lowercase()));
         for name in headers.keys().filter(holds).cloned().collect::<Vec<_>>() {
             headers.remove(name);
         }

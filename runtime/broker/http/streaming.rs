@@ -11,13 +11,7 @@ use hyper::{
 
 use crate::{
     Error,
-    broker::http::{
-        AnyBody, Client, HttpError,
-        exchange::{Admitted, whole},
-        network::AnyError,
-        secrets,
-    },
-    policy::Refusal,
+    broker::http::{AnyBody, Client, HttpError, admission::Admitted, exchange::whole, network::AnyError, secrets},
     terms::Endpoint,
     tools::Quantity,
 };
@@ -37,10 +31,7 @@ impl Client {
         over_limit: impl Fn(Error) + Clone + Send + 'static,
     ) -> Result<Response<AnyBody>, HttpError> {
         let (mut head, body) = request.into_parts();
-        let mut admitted = self.admit(&head)?;
-        if head.headers.get(header::UPGRADE).is_some_and(|protocol| protocol != "h2c") {
-            return Err(self.refuse(&admitted.endpoint, Refusal::never("a cell opens no tunnels or WebSockets")));
-        }
+        let mut admitted = self.admit(&head).await?;
         head.headers.remove(header::UPGRADE);
         drop_those_of_the_connection(&mut head.headers);
         let is_short = body.size_hint().exact().is_some_and(|length| length <= CHECKED_FIRST);
@@ -49,8 +40,9 @@ impl Client {
         while is_short && let Some(bytes) = sent.try_next().await.map_err(HttpError::Broken)? {
             start.extend_from_slice(&bytes);
         }
-        admitted.secrets.fill(&self.call, &admitted.endpoint, &mut head, &start).map_err(|_| HttpError::Denied)?;
-        let body = if is_short { whole(start.freeze()) } else { self.without_placeholders(&admitted.endpoint, sent) };
+        admitted.secrets.fill(&self.call, &admitted.request, &mut head, &start).map_err(|_| HttpError::Denied)?;
+        let body =
+            if is_short { whole(start.freeze()) } else { self.without_placeholders(&admitted.request.endpoint, sent) };
 
         let has_body = head.method != Method::HEAD;
         let (response, connection) = self.send(&admitted, Request::from_parts(head, body), None).await?;

@@ -3,13 +3,11 @@
 use std::{
     net::Shutdown,
     os::unix::net::UnixStream,
-    sync::{
-        Arc, OnceLock,
-        atomic::{AtomicBool, Ordering::SeqCst},
-    },
+    sync::{Arc, OnceLock},
 };
 
 use parking_lot::Mutex;
+use tokio::{runtime::Handle, sync::SetOnce};
 
 use crate::{Call, Error, broker::files::StopGuard, native::linux::cgroup::Cgroup, tools::Quantity};
 
@@ -20,7 +18,8 @@ pub(super) struct Fate {
     memory_limit: u64,
     writes: Mutex<Option<StopGuard>>,
     failure: OnceLock<Error>,
-    is_stopped: AtomicBool,
+    stopped: SetOnce<()>,
+    runtime: Handle,
 }
 
 /// Whoever waits for the cell holds this.
@@ -34,7 +33,8 @@ impl Fate {
             memory_limit: call.grant().limits().memory.0,
             writes: Mutex::new(writes),
             failure: OnceLock::new(),
-            is_stopped: false.into(),
+            stopped: SetOnce::new(),
+            runtime: Handle::current(),
         })
     }
 
@@ -48,7 +48,7 @@ impl Fate {
     pub fn stop(&self) {
         let mut writes = self.writes.lock();
         drop(writes.take());
-        self.is_stopped.store(true, SeqCst);
+        let _ = self.stopped.set(());
         let _ = self.line.shutdown(Shutdown::Both);
     }
 
@@ -59,7 +59,18 @@ impl Fate {
     }
 
     pub fn is_stopped(&self) -> bool {
-        self.is_stopped.load(SeqCst)
+        self.stopped.initialized()
+    }
+
+    /// Block one of the cell's own threads on something. None if the cell is stopped first.
+    pub fn wait_for<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        self.runtime.block_on(async {
+            tokio::select! {
+                biased;
+                _ = self.stopped.wait() => None,
+                done = work => Some(done),
+            }
+        })
     }
 
     pub fn failure(&self) -> Option<Error> {

@@ -5,7 +5,7 @@ use std::{ffi::CString, io, os::unix::net::UnixStream, sync::Arc};
 use tokio::sync::oneshot;
 
 use crate::{
-    Call, Cause, Error, Result,
+    Call, Cause, CellKind, Error, Result,
     base::disk,
     broker::{
         files::{FileKind, Files, Found, NativeView, PrivateHome},
@@ -35,6 +35,7 @@ const LONGEST_CODE: usize = 100_000;
 pub(in crate::native) async fn run(program: &NativeProgram, call: &Call, mut launch: Launch) -> Result<i32> {
     let no_resources =
         |error: io::Error| Error::limit(Cause::Handles, format!("the host cannot start a cell: {error}"));
+    call.trail().cell = Some(CellKind::Native);
     let (authority, binds) = (Arc::new(Authority::default()), program.machine.binds());
     let mut files = view(program, call, &mut launch, &authority, &binds);
     let cwd = files.cwd().to_owned();
@@ -44,7 +45,7 @@ pub(in crate::native) async fn run(program: &NativeProgram, call: &Call, mut lau
 
     let (mut streams, standard) = Streams::new(&launch.channels).map_err(no_resources)?;
     let (line, cells_line) = UnixStream::pair().map_err(no_resources)?;
-    let wiring = Wiring::for_grant(call.grant());
+    let wiring = Wiring::for_call(call);
     let mut plan = plan(program, call, &launch, &cwd, &binds, streams.has_input())?;
     let own = [cells_line.try_clone().map_err(no_resources)?.into(), cells_line.into()];
     plan.descriptors.splice(0..0, standard.into_iter().chain(own));

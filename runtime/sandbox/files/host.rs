@@ -6,7 +6,7 @@ use wasmtime::component::Resource;
 use wasmtime_wasi_io::streams::{DynInputStream, DynOutputStream};
 
 use crate::{
-    broker::files::{CHUNK, FileKind, Opening, SharedFile, Stat},
+    broker::files::{CHUNK, FileKind, Opening, Purpose, SharedFile, Stat},
     policy::GuestPath,
     sandbox::{
         cell::Cell,
@@ -157,13 +157,14 @@ impl types::HostDescriptor for Cell {
         Ok(chunk.len() as u64)
     }
 
-    fn read_directory(&mut self, folder: Handle) -> Attempt<Resource<Entries>> {
+    async fn read_directory(&mut self, folder: Handle) -> Attempt<Resource<Entries>> {
         let folder = self.path(&folder, ".")?.text;
+        self.files.ask_for(&folder, Purpose::List).await;
         let listing = self.files.list(&folder)?;
         Ok(self.table.push(Entries { folder, listing })?)
     }
 
-    fn create_directory_at(&mut self, folder: Handle, path: String) -> Attempt<()> {
+    async fn create_directory_at(&mut self, folder: Handle, path: String) -> Attempt<()> {
         let mode = self.posix.as_mut().and_then(|posix| posix.next_mode.take());
         let path = self.path(&folder, &path)?;
         if let (Some(posix), None) = (&mut self.posix, mode)
@@ -171,6 +172,7 @@ impl types::HostDescriptor for Cell {
         {
             return Ok(locked?);
         }
+        self.files.ask_for(&path.text, Purpose::MakeFolder).await;
         Ok(self.files.make_folder(&path, mode.unwrap_or(0o777))?)
     }
 
@@ -182,17 +184,18 @@ impl types::HostDescriptor for Cell {
         Ok(self.stat_for_guest(&stat))
     }
 
-    fn stat_at(&mut self, folder: Handle, flags: PathFlags, path: String) -> Attempt<DescriptorStat> {
+    async fn stat_at(&mut self, folder: Handle, flags: PathFlags, path: String) -> Attempt<DescriptorStat> {
         let path = self.path(&folder, &path)?;
         if self.posix.as_ref().is_some_and(|posix| posix.databases.holds(&path.text)) {
             return Err(ErrorCode::NoEntry.into());
         }
+        self.files.ask_for(&path.text, Purpose::Look).await;
         let stat = self.files.stat(&path, flags.contains(PathFlags::SYMLINK_FOLLOW))?;
         self.last_seen = Some((path.text, stat.inode));
         Ok(self.stat_for_guest(&stat))
     }
 
-    fn set_times_at(
+    async fn set_times_at(
         &mut self,
         folder: Handle,
         _: PathFlags,
@@ -204,6 +207,7 @@ impl types::HostDescriptor for Cell {
         if self.posix.as_ref().is_some_and(|posix| posix.databases.holds(&path.text)) {
             return Ok(());
         }
+        self.files.ask_for(&path.text, Purpose::Change).await;
         Ok(self.files.set_times(&path, new_time(accessed)?, new_time(modified)?)?)
     }
 
@@ -241,6 +245,7 @@ impl types::HostDescriptor for Cell {
         } else if self.posix.is_some() && is_name_of_code(&path.text) && !self.files.may_read(&path.text) {
             return Err(ErrorCode::NoEntry.into());
         }
+        self.files.ask_for(&path.text, how.purpose()).await;
         let file = self.files.open(&path, how)?.map(SharedFile::new);
         if let Some((posix, file)) = self.posix.as_mut().zip(file.as_ref()) {
             posix.databases.note_open(&path.text, file);
@@ -253,17 +258,19 @@ impl types::HostDescriptor for Cell {
         Ok(self.files.read_link(&path)?)
     }
 
-    fn remove_directory_at(&mut self, folder: Handle, path: String) -> Attempt<()> {
+    async fn remove_directory_at(&mut self, folder: Handle, path: String) -> Attempt<()> {
         let path = self.path(&folder, &path)?;
         if let Some(unlocked) = self.posix.as_mut().and_then(|posix| posix.databases.unlock(&path.text)) {
             return Ok(unlocked?);
         }
+        self.files.ask_for(&path.text, Purpose::Change).await;
         Ok(self.files.remove(&path, FileKind::Folder)?)
     }
 
     async fn unlink_file_at(&mut self, folder: Handle, path: String) -> Attempt<()> {
         let path = self.path(&folder, &path)?;
         before_changing(&path.text).await;
+        self.files.ask_for(&path.text, Purpose::Change).await;
         Ok(self.files.remove(&path, FileKind::File)?)
     }
 
@@ -271,6 +278,7 @@ impl types::HostDescriptor for Cell {
         let (from, to) = (self.path(&folder, &from)?, self.path(&new_folder, &to)?);
         // A folder is looked through first, wherever it lies.
         schedule::leave_shared_thread().await;
+        self.files.ask_for_move(&from.text, &to.text).await;
         Ok(self.files.rename(&from, &to)?)
     }
 

@@ -22,6 +22,8 @@ wasmtime::component::bindgen!({
         "skillcell:posix/processes.open": async | trappable,
         "skillcell:posix/processes.start": async | trappable,
         "skillcell:posix/processes.wait": async | trappable,
+        "skillcell:posix/system.access": async | trappable,
+        "skillcell:posix/system.set-mode": async | trappable,
         default: trappable,
     },
     with: {

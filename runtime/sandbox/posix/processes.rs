@@ -49,6 +49,7 @@ impl Cell {
         if how.changes() {
             before_changing(&path.text).await;
         }
+        self.files.ask_for(&path.text, how.purpose()).await;
         let file = self.files.open(&path, how)?.ok_or(Errno::ISDIR)?;
         let position = (!flags.contains(Opening::APPEND)).then_some(0);
         self.hand_over(Positioned::file(SharedFile::new(file), position)).map_err(Fault::Trap)

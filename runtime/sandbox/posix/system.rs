@@ -17,11 +17,14 @@ use crate::{
 };
 
 impl Host for Cell {
-    fn set_mode(&mut self, target: Target, mode: u32) -> Answer<()> {
+    async fn set_mode(&mut self, target: Target, mode: u32) -> Answer<()> {
         let path = match target {
             Target::Path(path) => self.absolute(&path),
             Target::LastFstat => self.last_fstat().and_then(|handle| self.own_path(&handle)),
         };
+        if let Ok(path) = &path {
+            self.files.ask_for(&path.text, files::Purpose::Change).await;
+        }
         answer(path.and_then(|path| Ok(self.files.set_mode(&path, mode)?)))
     }
 
@@ -35,9 +38,11 @@ impl Host for Cell {
         Ok(self.files.umask(new))
     }
 
-    fn access(&mut self, path: String, wanted: u32) -> wasmtime::Result<bool> {
+    async fn access(&mut self, path: String, wanted: u32) -> wasmtime::Result<bool> {
         self.posix()?;
-        Ok(self.absolute(&path).is_ok_and(|path| self.files.allows(&path, wanted)))
+        let Ok(path) = self.absolute(&path) else { return Ok(false) };
+        self.files.ask_for(&path.text, files::Purpose::Look).await;
+        Ok(self.files.allows(&path, wanted))
     }
 
     fn can_list(&mut self, path: String) -> wasmtime::Result<bool> {

@@ -7,6 +7,7 @@ use crate::{
     sandbox::python::Installation,
 };
 
+#[derive(Clone)]
 pub(crate) struct Packages {
     pub store: PathBuf,
     pub skill: SkillName,

@@ -5,4 +5,4 @@ mod lists;
 mod names;
 
 pub(crate) use git::is_repository;
-pub(crate) use names::{Reserved, fold, holds_credentials, of_name, of_path};
+pub(crate) use names::{Reserved, fold, holds_credentials, of_name, of_path, sealed_folder_above};

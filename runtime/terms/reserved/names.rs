@@ -32,6 +32,16 @@ pub(crate) fn of_path<'a>(path: &'a str, below: &str, ignores_case: bool) -> Opt
     Some((Reserved::ReadOnly, cause))
 }
 
+/// The highest sealed folder on the way to a path.
+pub(crate) fn sealed_folder_above(path: &str) -> Option<&str> {
+    let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+    folders.find(|folder| {
+        let mut names = folder.rsplit('/');
+        let name = names.next().unwrap_or_default();
+        of_name(names.next().unwrap_or_default(), name) == Some(Reserved::Sealed)
+    })
+}
+
 /// What a name is reserved as inside a folder of this name.
 pub(crate) fn of_name(folder: &str, name: &str) -> Option<Reserved> {
     static READ_ONLY: LazyLock<HashSet<&str>> = LazyLock::new(|| lists::READ_ONLY.iter().copied().collect());

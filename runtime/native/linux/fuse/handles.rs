@@ -6,7 +6,7 @@ use fuser::{FileType, FopenFlags, Generation, INodeNo, ReplyDirectoryPlus};
 use rustix::io::Errno;
 
 use crate::{
-    broker::files::{CHUNK, FileError, FileResult, Found, Listed, Opening, SharedFile, Whose},
+    broker::files::{CHUNK, FileError, FileResult, Found, Listed, Opening, Purpose, SharedFile, Whose},
     native::linux::fuse::tree::{Entry, Tree, file_type},
     policy::GuestPath,
     tools::{Charge, Quantity},
@@ -80,6 +80,7 @@ impl Tree {
 
     pub fn open_path(&mut self, number: u64, how: Opening) -> FileResult<Arc<SharedFile>> {
         let path = self.nodes.path(number)?;
+        self.ask_for(&path.text, how.purpose());
         let file = match self.files.open(&path, how) {
             Ok(Some(file)) => SharedFile::new(file),
             Ok(None) | Err(FileError::Os(Errno::NOENT)) => return Err(Errno::STALE.into()),
@@ -106,6 +107,7 @@ impl Tree {
     pub fn create(&mut self, folder: u64, name: &OsStr, mode: u32, flags: i32) -> FileResult<(Entry, Opened)> {
         let (path, name) = self.path_in(folder, name)?;
         let how = Opening { create: true, mode: Some(mode), ..opening(flags) };
+        self.ask_for(&path.text, how.purpose());
         let file = SharedFile::new(self.files.open(&path, how)?.ok_or(Errno::ISDIR)?);
         let entry =
             self.entry(folder, name, &file.stat()?, if file.is_private() { Whose::Private } else { Whose::Users })?;
@@ -153,7 +155,7 @@ impl Tree {
     }
 
     pub fn open_folder(&mut self, number: u64) -> FileResult<Opened> {
-        let path = self.path_in_reach(number)?;
+        let path = self.path_in_reach(number, Purpose::List)?;
         let _handle = self.files.hold_folder(&path.text)?;
         Ok((self.add(Handle::Folder { names: Names::default(), _handle }), FopenFlags::empty()))
     }
@@ -235,7 +237,7 @@ impl Tree {
     }
 }
 
-fn opening(flags: i32) -> Opening {
+pub(super) fn opening(flags: i32) -> Opening {
     let access = flags & libc::O_ACCMODE;
     Opening {
         read: access != libc::O_WRONLY,

@@ -1,6 +1,7 @@
 //! The kernel's requests for a cell's files, turned into the broker's calls.
 
 mod answers;
+mod consent;
 mod handles;
 mod intent;
 mod locks;

@@ -59,7 +59,16 @@ impl Node {
 
     /// Whether this is still the file that has its name.
     pub fn is(&self, stat: &Stat) -> bool {
-        (self.inode, self.kind) == (stat.inode, stat.kind)
+        self.kind == stat.kind && (self.inode == stat.inode || self.may_stand_in())
+    }
+
+    /// For a folder that the grant did not show.
+    fn may_stand_in(&self) -> bool {
+        self.kind == FileKind::Folder && (self.is_passage || self.whose == Whose::Fixed)
+    }
+
+    pub fn take_for(&mut self, stat: &Stat, whose: Whose) {
+        (self.inode, self.whose, self.is_passage) = (stat.inode, whose, false);
     }
 }
 
@@ -70,6 +79,10 @@ impl Nodes {
 
     pub fn get(&mut self, number: u64) -> FileResult<&mut Node> {
         Ok(self.by_number.get_mut(&number).ok_or(Errno::STALE)?)
+    }
+
+    pub fn stand_ins(&self) -> impl Iterator<Item = u64> {
+        self.by_number.iter().filter(|(_, node)| node.may_stand_in()).map(|(number, _)| *number)
     }
 
     pub fn child(&self, folder: u64, name: &str) -> Option<u64> {

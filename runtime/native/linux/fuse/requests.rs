@@ -10,7 +10,7 @@ use fuser::{
 };
 
 use crate::{
-    broker::files::{CHUNK, FileKind, LockKind},
+    broker::files::{CHUNK, FileKind, LockKind, Purpose},
     native::linux::fuse::{
         intent,
         locks::{self, Wanted},
@@ -39,7 +39,7 @@ impl Filesystem for Server {
     }
 
     fn lookup(&self, request: &Request, folder: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        self.answer_entry(reply, self.with(request.pid(), |tree| tree.look_up(folder.0, name)));
+        self.answer_entry(reply, self.with(request.pid(), |tree| tree.look_up(folder.0, name, request.pid())));
     }
 
     fn forget(&self, _: &Request, node: INodeNo, mentions: u64) {
@@ -70,7 +70,7 @@ impl Filesystem for Server {
 
     fn access(&self, request: &Request, node: INodeNo, wanted: AccessFlags, reply: ReplyEmpty) {
         let allowed = self.with(request.pid(), |tree| {
-            let path = tree.path_in_reach(node.0)?;
+            let path = tree.path_in_reach(node.0, Purpose::Look)?;
             Ok(tree.files.allows_natively(&path, wanted.bits() as u32))
         });
         self.answer(reply, allowed.and_then(|allowed| allowed.then_some(()).ok_or(Errno::EACCES)));
@@ -125,10 +125,7 @@ impl Filesystem for Server {
         reply: ReplyEntry,
     ) {
         let mode = mode.bits().into();
-        self.answer_entry(
-            reply,
-            self.with(request.pid(), |tree| tree.make(folder.0, name, |files, path| files.make_folder(path, mode))),
-        );
+        self.answer_entry(reply, self.with(request.pid(), |tree| tree.make_folder(folder.0, name, mode)));
     }
 
     fn symlink(
@@ -302,7 +299,7 @@ impl Filesystem for Server {
 
     fn statfs(&self, request: &Request, node: INodeNo, reply: ReplyStatfs) {
         let space = self.with(request.pid(), |tree| {
-            let path = tree.path_in_reach(node.0)?;
+            let path = tree.path_in_reach(node.0, Purpose::Look)?;
             tree.files.space(&path.text)
         });
         match space {

@@ -36,7 +36,7 @@ pub(super) struct Server {
 impl Served {
     pub fn start(device: OwnedFd, files: Files, call: &Call, fate: &Arc<Fate>) -> io::Result<Self> {
         let server = Server {
-            tree: Arc::new(Mutex::new(Some(Tree::new(call, files)))),
+            tree: Arc::new(Mutex::new(Some(Tree::new(call, files, fate.clone())))),
             fate: fate.clone(),
             device: device.try_clone()?.into(),
             waiting: Arc::default(),

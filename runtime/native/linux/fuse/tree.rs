@@ -3,6 +3,7 @@
 use std::{
     collections::HashMap,
     ffi::OsStr,
+    sync::Arc,
     time::{Duration, SystemTime},
 };
 
@@ -11,11 +12,14 @@ use rustix::{fs::Timespec, io::Errno};
 
 use crate::{
     Call,
-    broker::files::{FileKind, FileResult, Files, Found, NewTime, Opening, Stat, Whose},
-    native::linux::fuse::{
-        handles::Handle,
-        locks::Locks,
-        nodes::{Nodes, ROOT},
+    broker::files::{FileKind, FileResult, Files, Found, NewTime, Opening, Purpose, Stat, Whose},
+    native::linux::{
+        fate::Fate,
+        fuse::{
+            handles::Handle,
+            locks::Locks,
+            nodes::{Nodes, ROOT},
+        },
     },
     policy::GuestPath,
     tools::{Charge, Quantity},
@@ -28,6 +32,7 @@ const FOR_GOOD: Duration = Duration::from_secs(7 * 86_400);
 /// A cell's files, and what the kernel knows of them.
 pub(super) struct Tree {
     pub call: Call,
+    pub fate: Arc<Fate>,
     pub nodes: Nodes,
     pub handles: HashMap<u64, Handle>,
     pub handles_made: u64,
@@ -46,9 +51,10 @@ pub(super) struct Entry {
 }
 
 impl Tree {
-    pub fn new(call: &Call, files: Files) -> Self {
+    pub fn new(call: &Call, files: Files, fate: Arc<Fate>) -> Self {
         Self {
             call: call.clone(),
+            fate,
             nodes: Nodes::new(Charge::new(call.meter(), Quantity::Memory)),
             handles: HashMap::new(),
             handles_made: 0,
@@ -64,8 +70,9 @@ impl Tree {
         Ok((GuestPath::join(&self.nodes.path(folder)?.text, name)?, name))
     }
 
-    pub fn look_up(&mut self, folder: u64, name: &OsStr) -> FileResult<Entry> {
+    pub fn look_up(&mut self, folder: u64, name: &OsStr, thread: u32) -> FileResult<Entry> {
         let (path, name) = self.path_in(folder, name)?;
+        self.ask_at_lookup(&path.text, thread);
         match self.files.find(&path.text)? {
             Found::Is { stat, whose } => {
                 if stat.kind == FileKind::Special {
@@ -90,8 +97,7 @@ impl Tree {
 
     pub fn entry(&mut self, folder: u64, name: &str, stat: &Stat, whose: Whose) -> FileResult<Entry> {
         let number = self.nodes.mention(folder, name, stat, whose)?;
-        let node = self.nodes.get(number)?;
-        (node.whose, node.is_passage) = (whose, false);
+        self.nodes.get(number)?.take_for(stat, whose);
         self.tell(number, *stat)
     }
 
@@ -113,18 +119,26 @@ impl Tree {
         if self.nodes.get(number)?.is_removed_folder() && number != ROOT {
             return self.tell(number, Stat { links: 0, ..Stat::of_folder("") });
         }
-        let path = self.path_in_reach(number)?;
+        let path = self.path_in_reach(number, Purpose::Look)?;
         match self.files.find(&path.text)? {
-            Found::Is { stat, .. } if self.nodes.get(number)?.is(&stat) => self.tell(number, stat),
+            Found::Is { stat, whose } if self.nodes.get(number)?.is(&stat) => {
+                self.nodes.get(number)?.take_for(&stat, whose);
+                self.tell(number, stat)
+            }
             // The kernel then looks the name up again.
             _ => Err(Errno::STALE.into()),
         }
     }
 
     /// For a program that asks about the node itself, and not about a name in it.
-    pub fn path_in_reach(&mut self, number: u64) -> FileResult<GuestPath> {
+    pub fn path_in_reach(&mut self, number: u64, purpose: Purpose) -> FileResult<GuestPath> {
         let path = self.nodes.path(number)?;
-        if self.nodes.get(number)?.is_passage { Err(self.files.refuse_passage(&path.text)) } else { Ok(path) }
+        self.ask_for(&path.text, purpose);
+        if self.nodes.get(number)?.is_passage && !self.files.may_read(&path.text) {
+            Err(self.files.refuse_passage(&path.text))
+        } else {
+            Ok(path)
+        }
     }
 
     pub fn change(&mut self, number: u64, changes: &SetAttr, handle: Option<u64>) -> FileResult<Entry> {
@@ -142,6 +156,7 @@ impl Tree {
         }
         // Nothing lasts of a file that has been removed.
         if let Ok(path) = self.nodes.path(number) {
+            self.ask_for(&path.text, Purpose::Change);
             if let Some(mode) = changes.mode {
                 self.files.set_mode(&path, mode.bits().into())?;
             }
@@ -164,6 +179,12 @@ impl Tree {
         self.entry_of_new(folder, name, &path)
     }
 
+    pub fn make_folder(&mut self, folder: u64, name: &OsStr, mode: u32) -> FileResult<Entry> {
+        let (path, _) = self.path_in(folder, name)?;
+        self.ask_for(&path.text, Purpose::MakeFolder);
+        self.make(folder, name, |files, path| files.make_folder(path, mode))
+    }
+
     fn entry_of_new(&mut self, folder: u64, name: &str, path: &GuestPath) -> FileResult<Entry> {
         match self.files.find(&path.text)? {
             Found::Is { stat, whose } => self.entry(folder, name, &stat, whose),
@@ -173,6 +194,7 @@ impl Tree {
 
     pub fn remove(&mut self, folder: u64, name: &OsStr, kind: FileKind) -> FileResult<()> {
         let (path, name) = self.path_in(folder, name)?;
+        self.ask_for(&path.text, Purpose::Change);
         self.files.remove(&path, kind)?;
         self.nodes.detach(folder, name);
         Ok(())
@@ -180,6 +202,7 @@ impl Tree {
 
     pub fn rename(&mut self, from: (u64, &OsStr), to: (u64, &OsStr), may_replace: bool) -> FileResult<()> {
         let ((old_path, old_name), (new_path, new_name)) = (self.path_in(from.0, from.1)?, self.path_in(to.0, to.1)?);
+        self.ask_for_move(&old_path.text, &new_path.text);
         if !may_replace && matches!(self.files.find_in_reach(&new_path.text)?, Ok(Found::Is { .. })) {
             return Err(Errno::EXIST.into());
         }

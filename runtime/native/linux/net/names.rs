@@ -1,4 +1,4 @@
-//! The cell's name server. A granted name gets an address that stands for it, and no question leaves the host.
+//! The cell's name server. A name that is granted, or may be asked for, gets an address that stands for it, and no question leaves the host.
 
 use std::{
     collections::HashMap,
@@ -61,7 +61,7 @@ impl Names {
 
     fn look_up(&self, call: &Call, name: &str, kind: u16) -> Result<Option<Ipv4Addr>, u8> {
         let host = Target::named(name).filter(|_| !name.ends_with(".arpa")).ok_or(NO_SUCH_NAME)?;
-        if !call.grant().summary().net.iter().any(|granted| granted.names(&host)) {
+        if !call.may_come_to_reach(|granted| granted.names(&host)) {
             let endpoint = Endpoint { tls: true, host, port: 443 };
             if kind != TYPE_AAAA
                 && let Err(refusal) = call.grant().check_host(&endpoint)

@@ -1,9 +1,16 @@
 //! Taking a cell's connections, and handing each request in them to the broker.
 
-use std::{io, net::SocketAddr, sync::Arc, time::Duration};
+use std::{
+    io,
+    net::SocketAddr,
+    os::fd::{AsFd, OwnedFd},
+    sync::Arc,
+    time::Duration,
+};
 
 use hyper::{Request, Response, body::Incoming, header, server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpListener, TcpStream, UdpSocket},
@@ -12,7 +19,7 @@ use tokio::{
 use tokio_rustls::TlsAcceptor;
 
 use crate::{
-    Call,
+    Call, HostPattern,
     broker::http::{AnyBody, Client, HttpError},
     native::linux::{
         fate::Fate,
@@ -68,7 +75,9 @@ impl Proxy {
 impl Drop for Proxy {
     fn drop(&mut self) {
         for address in self.parts.knocks.unanswered() {
-            self.parts.refuse_unless_granted(address.into());
+            if !self.parts.call.grant().summary().net.iter().any(self.parts.names_it(address.into())) {
+                self.parts.refuse(address.into());
+            }
         }
     }
 }
@@ -98,19 +107,27 @@ impl Parts {
         let address = socket.local_addr()?;
         let handle = Charge::of(self.call.meter(), Quantity::Handles, 1).map_err(|limit| self.fate.fail(limit));
         let mut first = [0];
-        if handle.is_err() || self.refuse_unless_granted(address) || socket.peek(&mut first).await? == 0 {
+        if !self.call.may_come_to_reach(self.names_it(address)) {
+            self.refuse(address);
             return socket.set_zero_linger();
         }
+        if handle.is_err() || socket.peek(&mut first).await? == 0 {
+            return socket.set_zero_linger();
+        }
+        let client = match self.call.can_ask() {
+            true => self.client.for_program_that(has_hung_up(socket.as_fd().try_clone_to_owned()?)),
+            false => self.client.clone(),
+        };
         socket.set_nodelay(true)?;
         let endpoint =
             Endpoint { tls: first == [TLS_HANDSHAKE], host: self.names.meant_by(address.ip()), port: address.port() };
         if !endpoint.tls {
-            self.serve_http(socket, &endpoint).await;
+            self.serve_http(socket, &client, &endpoint).await;
             return Ok(());
         }
         let server = self.authority.server_for(&endpoint.host).ok_or(io::ErrorKind::InvalidInput)?;
         match TlsAcceptor::from(server).accept(socket).await {
-            Ok(socket) => self.serve_http(socket, &endpoint).await,
+            Ok(socket) => self.serve_http(socket, &client, &endpoint).await,
             Err(_) => self.call.suggest(format!(
                 "a client broke off TLS with {endpoint}; in a cell it has to take HTTP/1.1, and trust $SSL_CERT_FILE"
             )),
@@ -118,8 +135,8 @@ impl Parts {
         Ok(())
     }
 
-    async fn serve_http(&self, socket: impl AsyncRead + AsyncWrite + Unpin, endpoint: &Endpoint) {
-        let service = service_fn(|request| self.pass_on(request, endpoint.clone()));
+    async fn serve_http(&self, socket: impl AsyncRead + AsyncWrite + Unpin, client: &Client, endpoint: &Endpoint) {
+        let service = service_fn(|request| self.pass_on(client, request, endpoint.clone()));
         let mut server = http1::Builder::new();
         server.max_buf_size(MAX_HEAD_BYTES).auto_date_header(false).preserve_header_case(true).half_close(true);
         let served = server.serve_connection(TokioIo::new(socket), service).await;
@@ -129,7 +146,12 @@ impl Parts {
     }
 
     /// A failure breaks the connection off. Any answer made up here would be taken for the host's.
-    async fn pass_on(&self, mut request: Request<Incoming>, mut endpoint: Endpoint) -> io::Result<Response<AnyBody>> {
+    async fn pass_on(
+        &self,
+        client: &Client,
+        mut request: Request<Incoming>,
+        mut endpoint: Endpoint,
+    ) -> io::Result<Response<AnyBody>> {
         let named = request.headers().get(header::HOST).and_then(|host| host.to_str().ok()?.split(':').next());
         if named == Some("localhost") && is_loopback(&endpoint.host) {
             endpoint.host = Target::Name("localhost".into());
@@ -146,7 +168,7 @@ impl Parts {
         request.headers_mut().insert(header::HOST, authority.parse().map_err(io::Error::other)?);
 
         let fate = self.fate.clone();
-        let failure = match self.client.stream(request, move |limit| fate.fail(limit)).await {
+        let failure = match client.stream(request, move |limit| fate.fail(limit)).await {
             Ok(response) => return Ok(response),
             Err(failure) => failure,
         };
@@ -156,20 +178,26 @@ impl Parts {
         Err(io::ErrorKind::ConnectionAborted.into())
     }
 
-    /// Whether it was refused. Its scheme is not known yet, so the hint has the likelier one.
-    fn refuse_unless_granted(&self, address: SocketAddr) -> bool {
-        let (host, port) = (self.names.meant_by(address.ip()), address.port());
-        let is_named = |granted: &crate::HostPattern| {
-            granted.names(&host) || (is_loopback(&host) && granted.names(&Target::Name("localhost".into())))
-        };
-        if self.call.grant().summary().net.iter().any(|granted| granted.port() == port && is_named(granted)) {
-            return false;
+    /// The test of whether a host is the one that a connection is to, by whatever scheme.
+    fn names_it(&self, address: SocketAddr) -> impl Fn(&HostPattern) -> bool {
+        let host = self.names.meant_by(address.ip());
+        let localhost = is_loopback(&host).then(|| Target::Name("localhost".into()));
+        move |granted| {
+            granted.port() == address.port() && [&host].into_iter().chain(&localhost).any(|name| granted.names(name))
         }
+    }
+
+    /// Its scheme is not known yet, so the hint has the likelier one.
+    fn refuse(&self, address: SocketAddr) {
+        let (host, port) = (self.names.meant_by(address.ip()), address.port());
         let endpoint = Endpoint { tls: port % 1000 == 443, host, port };
         let by_grant = self.call.grant().check_host(&endpoint).err().filter(|_| !NOT_HTTP.contains(&port));
         self.call.refuse(by_grant.unwrap_or(Refusal::never(ONLY_HTTP)), Act::new("reach", &endpoint.to_string()));
-        true
     }
+}
+
+fn has_hung_up(socket: OwnedFd) -> impl Fn() -> bool {
+    move || poll(&mut [PollFd::new(&socket, PollFlags::RDHUP)], Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
 }
 
 fn is_loopback(host: &Target) -> bool {

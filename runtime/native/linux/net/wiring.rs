@@ -11,10 +11,12 @@ use rustix::net::{AddressFamily, SocketType, ipproto};
 use socket2::Socket;
 
 use crate::{
-    Grant,
+    Call, HostPattern,
     native::linux::{net::knocks, start::SocketKind},
-    terms::Target,
+    terms::{Endpoint, Target},
 };
+
+const MAX_ASKED_PORTS: usize = 32;
 
 /// Where the cell's proxy listens.
 pub(in crate::native::linux) struct Wiring(BTreeSet<SocketAddr>);
@@ -27,12 +29,12 @@ pub(in crate::native::linux) struct Sockets {
 }
 
 impl Wiring {
-    pub fn for_grant(grant: &Grant) -> Self {
-        let address = |host: &crate::HostPattern| match host.names(&Target::Address(Ipv6Addr::LOCALHOST.into())) {
+    pub fn for_call(call: &Call) -> Self {
+        let address = |host: &HostPattern| match host.names(&Target::Address(Ipv6Addr::LOCALHOST.into())) {
             true => SocketAddr::from((Ipv6Addr::LOCALHOST, host.port())),
             false => SocketAddr::from((Ipv4Addr::UNSPECIFIED, host.port())),
         };
-        Self(grant.summary().net.iter().map(address).collect())
+        Self(call.grant().summary().net.iter().chain(&to_ask_for(call)).map(address).collect())
     }
 
     pub fn socket_kinds(&self) -> Vec<SocketKind> {
@@ -59,6 +61,28 @@ impl Wiring {
         let listeners = sockets.zip(&self.0).map(listen).collect::<io::Result<_>>()?;
         Ok(Sockets { names: names.into(), knocks: knocks.into(), listeners })
     }
+}
+
+/// A question needs a connection to be taken first, and only ports that are known beforehand can be listened on.
+fn to_ask_for(call: &Call) -> Vec<HostPattern> {
+    let Some(desk) = call.desk().filter(|_| call.can_ask()) else { return Vec::new() };
+    let web = ["https://example.com", "http://example.com"].into_iter().filter_map(Endpoint::parse);
+    let named = call.grant().named_hosts().cloned().chain(desk.mentions.endpoints().into_iter().map(Into::into));
+    // A port of loopback may be meant for a server that the cell itself will start.
+    let is_outside = |host: &HostPattern| {
+        host.exact().is_none_or(|endpoint| !endpoint.host.is_this_machine() || host_listens_on(endpoint.port))
+    };
+    web.map(Into::into).chain(named.take(MAX_ASKED_PORTS).filter(is_outside)).collect()
+}
+
+fn host_listens_on(port: u16) -> bool {
+    const LISTENING: &str = "0A";
+    let is_it = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        [_, local, _, LISTENING, ..] => local.ends_with(&format!(":{port:04X}")),
+        _ => false,
+    };
+    let tables = ["/proc/net/tcp", "/proc/net/tcp6"].into_iter().filter_map(|file| std::fs::read_to_string(file).ok());
+    tables.into_iter().any(|table| table.lines().any(is_it))
 }
 
 /// The whole network of an address on the loopback device is local, and these two make up all of IPv4.
