@@ -74,6 +74,8 @@ def cell(tmp_path: Path) -> Cell:
     # These would lead `connect --apply` to the real user's settings.
     elsewhere = ("XDG_CONFIG_HOME", "CODEX_HOME", "GEMINI_CLI_HOME")
     env = {name: value for name, value in os.environ.items() if name not in elsewhere}
+    # The machine's proxy is no server of these tests.
+    env = {name: value for name, value in env.items() if not name.lower().endswith("_proxy")}
     return Cell(project, home, user, {**env, "SKILLCELL_HOME": str(home), "HOME": str(user)})
 
 

@@ -1,7 +1,7 @@
 //! What an embedder gets without the command.
 
 use serde_json::json;
-use skillcell::{Cause, Exec, Home, Host, Permission, Policy, Remedy};
+use skillcell::{Answer, Cause, Exec, Home, Host, Need, Permission, Policy, Remedy};
 
 use crate::support::{Project, act, repository};
 
@@ -64,4 +64,23 @@ async fn a_session_starts_only_the_servers_that_it_is_narrowed_to() {
     host.shutdown().await;
     assert_eq!(outcome.error.unwrap().cause, Cause::UnknownTool);
     assert_eq!(["near", "far"].map(|name| project.root.join(name).exists()), [true, false]);
+}
+
+#[tokio::test]
+async fn a_function_is_asked_and_its_session_can_still_only_narrow() {
+    let project = Project::new();
+    let (mine, theirs) = (project.write("mine/notes/a.txt", "mine"), project.write("theirs/a.txt", "theirs"));
+    let (asked, questions) = std::sync::mpsc::channel();
+    let session = project.host().build().unwrap().session("test").consent(move |question| {
+        asked.send(question).unwrap();
+        async { Answer::Always }
+    });
+    let session = session.within("mine");
+    for _ in 0..2 {
+        let data = act(&session, json!([["read", mine], ["read", theirs]])).await.into_result().unwrap();
+        assert_eq!((&data[0]["ok"], &data[1]["ok"]), (&json!("mine"), &json!(null)));
+    }
+    let [question] = &questions.try_iter().collect::<Vec<_>>()[..] else { panic!("not one question") };
+    assert_eq!(question.need, Need::Read(mine.parent().unwrap().to_str().unwrap().into()));
+    assert!(question.choices().iter().all(|(answer, _)| *answer != Answer::Always));
 }

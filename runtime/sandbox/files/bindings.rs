@@ -19,6 +19,7 @@ wasmtime::component::bindgen!({
         "wasi:filesystem/types.[method]descriptor.create-directory-at": async | trappable,
         "wasi:filesystem/types.[method]descriptor.remove-directory-at": async | trappable,
         "wasi:filesystem/types.[method]descriptor.set-times-at": async | trappable,
+        "wasi:filesystem/types.[method]descriptor.metadata-hash-at": async | trappable,
         default: trappable,
     },
     trappable_error_type: { "wasi:filesystem/types.error-code" => Fault },

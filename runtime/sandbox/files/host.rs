@@ -290,12 +290,15 @@ impl types::HostDescriptor for Cell {
         Ok(MetadataHashValue { lower: self.own_stat(&handle)?.inode, upper: 0 })
     }
 
-    /// Guests make inode numbers of this, right after each `stat` and for each entry that they list.
-    fn metadata_hash_at(&mut self, folder: Handle, _: PathFlags, path: String) -> Attempt<MetadataHashValue> {
+    /// Guests make inode numbers of this, right before or after each `stat` and for each entry that they list.
+    async fn metadata_hash_at(&mut self, folder: Handle, _: PathFlags, path: String) -> Attempt<MetadataHashValue> {
         let path = self.path(&folder, &path)?;
         let inode = match self.last_seen.take() {
             Some((seen, inode)) if seen == path.text => inode,
-            _ => self.files.stat(&path, false)?.inode,
+            _ => {
+                self.files.ask_for(&path.text, Purpose::Look).await;
+                self.files.stat(&path, false)?.inode
+            }
         };
         Ok(MetadataHashValue { lower: inode, upper: 0 })
     }

@@ -38,8 +38,10 @@ impl Mentions {
         self.add(values.filter_map(Value::as_str), cwd);
     }
 
+    /// A path that is not there yet stands for its folder, which a program checks before it writes.
     pub fn has(&self, path: &str) -> bool {
-        self.paths.lock().iter().any(|named| named == path)
+        let is_new_in_it = |named: &Path| named.parent() == Some(Path::new(path)) && !named.exists();
+        self.paths.lock().iter().any(|named| named == path || (named.starts_with(path) && is_new_in_it(named.as_ref())))
     }
 
     /// The last one, since an output usually comes after the inputs.

@@ -28,9 +28,12 @@ pub(super) fn purpose(thread: u32) -> Purpose {
     match call {
         libc::SYS_openat => of_flags(2),
         libc::SYS_execve => Purpose::Read,
+        libc::SYS_mkdirat => Purpose::MakeFolder,
         libc::SYS_unlinkat | libc::SYS_renameat2 | libc::SYS_fchmodat => Purpose::Change,
         #[cfg(target_arch = "x86_64")]
         libc::SYS_open => of_flags(1),
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_mkdir => Purpose::MakeFolder,
         #[cfg(target_arch = "x86_64")]
         libc::SYS_unlink | libc::SYS_rename | libc::SYS_renameat | libc::SYS_chmod => Purpose::Change,
         _ => Purpose::Look,

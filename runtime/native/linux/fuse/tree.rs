@@ -38,6 +38,8 @@ pub(super) struct Tree {
     pub handles_made: u64,
     pub locks: Locks,
     pub notifier: Option<Notifier>,
+    /// The deepest folder out of reach that a program has tried to make.
+    pub last_to_be_made: Option<String>,
     owner: (u32, u32),
     /// Last, so that the private folders are deleted only once their files are closed.
     pub files: Files,
@@ -60,6 +62,7 @@ impl Tree {
             handles_made: 0,
             locks: Locks::default(),
             notifier: None,
+            last_to_be_made: None,
             owner: (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw()),
             files,
         }
@@ -84,7 +87,9 @@ impl Tree {
             Found::Passage => {
                 let entry = self.entry(folder, name, &Stat::of_folder(&path.text), Whose::Users)?;
                 self.nodes.get(entry.attributes.ino.0)?.is_passage = true;
-                Ok(Entry { attributes_last: Duration::ZERO, ..entry })
+                // Each lookup tells something of what a program is after.
+                let name_lasts = if self.call.can_ask() { Duration::ZERO } else { entry.name_lasts };
+                Ok(Entry { attributes_last: Duration::ZERO, name_lasts, ..entry })
             }
             // Node 0 lets the kernel remember that there is nothing.
             Found::Nothing => {
@@ -133,7 +138,7 @@ impl Tree {
     /// For a program that asks about the node itself, and not about a name in it.
     pub fn path_in_reach(&mut self, number: u64, purpose: Purpose) -> FileResult<GuestPath> {
         let path = self.nodes.path(number)?;
-        self.ask_for(&path.text, purpose);
+        self.ask_about_node(&path.text, purpose);
         if self.nodes.get(number)?.is_passage && !self.files.may_read(&path.text) {
             Err(self.files.refuse_passage(&path.text))
         } else {
