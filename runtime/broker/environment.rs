@@ -12,6 +12,8 @@ pub(crate) fn environment(call: &Call, engines_own: &[(String, String)]) -> Vec<
     let mut variables: Vec<_> = secrets.iter().map(|name| (name.to_string(), http::placeholder(name))).collect();
     let plain = granted.env.iter().filter(|name| !call.caller().secrets.contains_key(&***name));
     variables.extend(plain.filter_map(|name| Some((name.to_string(), std::env::var(&**name).ok()?))));
+    // The broker makes every request, and a proxy's address may hold a password.
+    variables.retain(|(name, _)| !["http_proxy", "https_proxy", "all_proxy"].contains(&&*name.to_lowercase()));
     for (name, value) in engines_own.iter().cloned().chain([("TMPDIR".into(), "/scratch".into())]) {
         variables.retain(|(known, _)| *known != name);
         variables.push((name, value));

@@ -29,8 +29,12 @@ pub(super) fn add_to(rule: &mut Rule, host: &Host, skill: &Snapshot, log: &[Logg
             Error::invalid(Cause::Usage, message).hint(format!("`skillcell log {name} --denied` shows every refusal"))
         );
     }
+    let has_commands = rule.commands || host.rules(skill).iter().any(|rule| rule.commands);
     if !yes && !std::io::stdin().is_terminal() {
-        let all: Vec<_> = refused.iter().map(|one| one.need.to_string()).collect();
+        let all: Vec<_> = refused
+            .iter()
+            .map(|one| format!("{}{}", one.need, if one.for_model { ", with a model's code" } else { "" }))
+            .collect();
         let message = format!("there is no terminal to ask at. It was refused leave to:\n{}", all.join("\n"));
         return Err(Error::invalid(Cause::Usage, message).hint("give `--yes` to allow all of that"));
     }
@@ -41,6 +45,11 @@ pub(super) fn add_to(rule: &mut Rule, host: &Host, skill: &Snapshot, log: &[Logg
         };
         if yes && was_declined {
             output::note("skipped", &format!("you have said no to: {need}"));
+        } else if yes && for_model && !has_commands {
+            output::note(
+                "skipped",
+                &format!("it takes `--commands`, which gives a model's code all of the rules, to: {need}"),
+            );
         } else if yes || output::confirm(&question)? {
             rule.allow.add(&need.as_allow());
             rule.commands |= for_model;

@@ -35,11 +35,14 @@ impl Session {
         let (is_own, skills_grant) = (engines.is_skills_own(&exec.program, &cwd), view.grant(skill)?);
         let mut grant = skills_grant.clone();
         let mut author = if is_own { Author::Skill } else { Author::Operator };
+        // An answer may yet give the skill's own code more than a model's has, and its question names the author.
+        let mut is_kept_from_model = false;
         if audience != Audience::Operator {
             let for_commands = authority.grant_for_commands(skill)?.under(&view.ceiling);
             if is_own {
-                // An answer may yet give it more than a model's code has.
-                engines.imports_from_cwd = !self.can_ask() && for_commands.summary().given() == grant.summary().given();
+                is_kept_from_model = self.can_ask() && for_commands.lacks_rules();
+                engines.imports_from_cwd =
+                    !is_kept_from_model && for_commands.summary().given() == grant.summary().given();
             } else {
                 (grant, author) = (for_commands, Author::Model);
             }
@@ -51,7 +54,7 @@ impl Session {
         let has_native_cell = async { Box::pin(self.host.run_bare_cell(&["true"], None)).await.is_ok() };
         runner.ask_for_native(&engines, &exec.program, has_native_cell).await;
         if runner.grant.check_native().is_ok() {
-            engines.home_key = self.home_key(skill, &runner.grant, author);
+            engines.home_key = self.home_key(skill, &runner.grant, is_kept_from_model);
         }
         let mut outcome = runner.run(engines, exec).await;
         outcome.error = outcome.error.map(|error| view.without_place(error, found, audience));
@@ -60,11 +63,10 @@ impl Session {
 
     /// Programs obey what they find in their home. And it may hold
     /// copies of what they could read. So only calls of one session, with the same grant, share one.
-    fn home_key(&self, skill: &Snapshot, grant: &Grant, author: Author) -> Digest {
+    fn home_key(&self, skill: &Snapshot, grant: &Grant, is_kept_from_model: bool) -> Digest {
         let SessionSettings { name, cwd, .. } = &*self.settings;
         let project = if *cwd == self.host.0.settings.cwd { self.host.project() } else { cwd };
-        // A question says who wrote the code, so a model must not leave any where the skill's own would run it.
-        let apart = if self.can_ask() && author == Author::Model { " of a model" } else { "" };
+        let apart = if is_kept_from_model { " apart" } else { "" };
         Digest::of(format!("{:?}{apart}", (skill.digest().hex(), project, name, grant.summary().given())))
     }
 }

@@ -63,10 +63,7 @@ pub(super) fn of(program: &NativeProgram, call: &Call, launch: &Launch) -> Vec<(
         own.extend(AUTHORITIES.iter().map(|name| (*name, own_files::AUTHORITY[0].into())));
     }
     let own: Vec<_> = own.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-    let mut all = crate::broker::environment(call, &own);
-    // The broker stands in for every host already, and a cell could reach no other proxy.
-    all.retain(|(name, _)| !["http_proxy", "https_proxy", "all_proxy"].contains(&&*name.to_lowercase()));
-    all
+    crate::broker::environment(call, &own)
 }
 
 fn search_path(program: &NativeProgram, installed_in_cell: [&str; 2]) -> String {

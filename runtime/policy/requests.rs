@@ -52,7 +52,9 @@ impl Grant {
         let bound =
             secrets.filter(|(own, _)| *own == variable).flat_map(|(_, scope)| scope).flat_map(|scope| &scope.hosts);
         let Lacking { unit, hinted, doubt } = Lacking::of(request, bound);
-        let (value, need) = (&format!("{name}@{hinted}"), (!in_query).then_some(Need::Secret(variable, unit)));
+        // A skill can write any variable's placeholder by itself.
+        let may_be_asked_for = !in_query && self.secrets_within_reach().contains(&variable);
+        let (value, need) = (&format!("{name}@{hinted}"), may_be_asked_for.then_some(Need::Secret(variable, unit)));
         let asked = self.ask(allows, || Missing { permission: Permission::Secret, value, entry: name, need });
         asked.map_err(|mut refusal| {
             if in_query && matches!(refusal.advice, Advice::Allow { .. }) {

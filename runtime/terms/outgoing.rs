@@ -1,5 +1,7 @@
 //! A request, as far as a grant has a say in it.
 
+use percent_encoding::percent_decode_str;
+
 use crate::{
     HostPattern,
     terms::{
@@ -11,6 +13,8 @@ use crate::{
 /// Frameworks take the method or the path from these, in place of the request's own.
 const OTHER_METHOD: [&str; 3] = ["x-http-method-override", "x-http-method", "x-method-override"];
 const OTHER_PATH: [&str; 4] = ["x-original-url", "x-original-uri", "x-rewrite-url", "x-forwarded-uri"];
+/// A shorter value is no token, and would turn up in paths by chance.
+const SHORTEST_HIDDEN: usize = 12;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Outgoing {
@@ -40,10 +44,19 @@ impl Outgoing {
         }
     }
 
-    /// Show the path only up to the segment that holds this.
+    /// Show the path only up to the segment in which this starts, be it percent-encoded or not. It may be a whole URL.
     pub fn hide(&mut self, value: &str) {
-        if let Some(start) = self.path[..self.shown].find(value) {
-            self.shown = self.path[..start].rfind('/').unwrap_or(0);
+        let of_url = value.split_once("://").map(|(_, rest)| rest.split('?').next().unwrap_or_default());
+        let value = of_url.map_or(value, |address| address.split_once('/').map_or("", |(_, path)| path));
+        let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let (value, shown) = (decoded(value), &self.path[..self.shown]);
+        let path = decoded(shown);
+        if let Some(start) = path.find(&value).filter(|_| value.len() >= SHORTEST_HIDDEN) {
+            // An encoded `/` would make the count wrong.
+            let has_same_segments = path.matches('/').count() == shown.matches('/').count();
+            let segments_before = path[..start].matches('/').count().saturating_sub(1);
+            let end = shown.match_indices('/').nth(segments_before).filter(|_| has_same_segments);
+            self.shown = end.map_or(0, |(end, _)| end);
         }
     }
 
@@ -83,8 +96,23 @@ impl Outgoing {
     }
 }
 
+/// As PHP reads a name: without spaces before it, up to a NUL or a `[`, and with `_` for `.` and for a space.
 fn names_method(parameter: &str) -> bool {
-    let name = percent_encoding::percent_decode_str(parameter.split('=').next().unwrap_or_default());
-    let name = name.decode_utf8_lossy().to_ascii_lowercase().replace(['.', '+', ' '], "_");
+    let written = parameter.split('=').next().unwrap_or_default().replace('+', " ");
+    let decoded = percent_decode_str(&written).decode_utf8_lossy().to_ascii_lowercase();
+    let name = decoded.trim_start().split(['\0', '[']).next().unwrap_or_default().replace(['.', ' '], "_");
     name == "_method" || name == "$httpmethod" || OTHER_METHOD.contains(&name.as_str())
+}
+
+#[test]
+fn a_variables_value_is_hidden_however_the_path_has_it() {
+    let shown = |path: &str, value: &str| {
+        let mut request = Outgoing::new(Endpoint::parse("a.test").unwrap(), "POST", path, std::iter::empty());
+        request.hide(value);
+        (request.shown_path(), request.unit(0).to_string())
+    };
+    assert_eq!(shown("/v1/bot123%3Along-token/send", "123:long-token"), ("/v1/…".into(), "POST a.test/v1".into()));
+    assert_eq!(shown("/hooks/T0/long-token", "https://a.test/hooks/T0/long-token?wait=1").0, "/…");
+    assert_eq!(shown("/a%2Fb/the-long-token", "the-long-token").0, "/…");
+    assert_eq!(shown("/v1/items", "https://a.test/v1").0, "/v1/items");
 }

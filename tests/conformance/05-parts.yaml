@@ -41,6 +41,7 @@
     - { way: a header for the method, headers: { x-http-method-override: DELETE } }
     - { way: that header with underscores, headers: { x_http_method_override: DELETE } }
     - { way: the query, query: "?a=1&%5Fmethod=DELETE" }
+    - { way: the query as PHP reads it, query: "?+.method%00x=DELETE" }
     - { way: a header for the path, headers: { x-original-url: /admin } }
   policy: &only_get { defaults: { net: ["GET http://127.0.0.1:$port/docs"] } }
   do:

@@ -257,3 +257,16 @@
   twin:
     vars: { answer: once }
     outside: { asked: *one }
+
+- name: a question about a secret that only the skill's code names
+  promise: 12
+  vars: { named: {} }
+  policy: { defaults: { net: ["http://127.0.0.1:$port"], secrets: $named } }
+  sessions: { main: { secrets: { KEY: the-real-value }, answers: [once] } }
+  do:
+    - act: [[http, "http://127.0.0.1:$port/", { x-key: skillcell-secret.KEY. }]]
+      refused: { data: [{ error: {} }] }
+      allowed: { data: [{ ok: { status: 200 } }] }
+  twin:
+    vars: { named: { KEY: [a.test] } }
+    outside: { asked: *one, received: [{ ~contains: the-real-value }] }

@@ -186,7 +186,8 @@ def test_a_request_that_its_program_gave_up_on_is_not_sent_after_the_yes(cell: C
 
 def test_a_cells_own_server_keeps_its_port(cell: Cell) -> None:
     demo(cell, {})
-    line = "cd /skill; python3 -m http.server 18473 & curl -s --retry 9 --retry-connrefused http://127.0.0.1:18473/SKILL.md; kill %1"
+    line = """cd /skill; python3 -m http.server 18473 &
+        curl -s --retry 9 --retry-connrefused http://127.0.0.1:18473/SKILL.md; kill %1"""
     with operator(cell, "--native") as user:
         job = user.exec("no", command=line)
     assert (job.needs, "name: demo" in job.stdout) == ([], True)
@@ -221,6 +222,8 @@ def test_a_model_cannot_leave_code_where_a_script_that_may_ask_would_run_it(
     python_cell: Cell, flags: list[str]
 ) -> None:
     demo(python_cell, {"scripts/run.sh": "python3 -c 'import planted'; cat ~/.planted"})
+    with operator(python_cell, "--write", ".", "--no-ask", *flags) as user:
+        user.exec("no", command="echo earlier > ~/.planted")
     with operator(python_cell, "--write", ".", *flags) as user:
         user.exec("no", command="""echo 'print("ran")' > planted.py; echo kept > ~/.planted""")
         assert (python_cell.project / "planted.py").exists()

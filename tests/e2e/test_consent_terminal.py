@@ -39,7 +39,8 @@ def test_a_script_can_say_that_nobody_is_there(cell: Cell, flags: list[str], std
 
 @pytest.mark.parametrize("flags", [[], ["--native"]], ids=["wasm", "native"])
 def test_a_cell_neither_hears_the_answer_nor_writes_over_the_question(cell: Cell, flags: list[str]) -> None:
-    line = 'cat docs/a.md >/scratch/f & { sleep 0.5; echo MEANWHILE; } & read -r typed; wait; cat /scratch/f; echo "got $typed"'
+    line = "cat docs/a.md >/scratch/f & { sleep 0.5; echo MEANWHILE; } & "
+    line += 'read -r typed; wait; cat /scratch/f; echo "got $typed"'
     with at_terminal(cell, "exec", demo(cell, {}), "--command", line, *flags) as terminal:
         assert "code that you gave it" in terminal.read_until(PROMPT)
         with pytest.raises(subprocess.TimeoutExpired):

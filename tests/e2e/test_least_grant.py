@@ -88,6 +88,7 @@ def test_denied_asks_about_each_and_knows_other_content_and_projects_apart(cell:
     cell.run("exec", skill, "--command", "cat d/f", code=1, cwd=cell.project / "../elsewhere")
     with wire(cell, "--skills", "skills") as server:
         server.call("exec", skill="demo", command="cat a/f b/f")
+    assert "it takes `--commands`" in cell.run("allow", "demo", "--denied", "--yes", code=2).stderr
     with at_terminal(cell, "allow", "demo", "--denied") as terminal:
         for folder, keys in (("a", "n\n"), ("b", "y\n")):
             assert f'/{folder}", with code that a model writes?' in terminal.read_until("[y/N] ")

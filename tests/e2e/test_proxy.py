@@ -41,6 +41,7 @@ def test_https_is_tunnelled_with_its_secret_inside(cell: Cell, proxy: Proxy, fla
     with serve(cell.user) as site:
         cell.env |= {"SSL_CERT_FILE": str(site.authority), "API_TOKEN": TOKEN}
         grants = [*site.grant, "--net", f"[::1]:{site.port}", "--secret", f"API_TOKEN@{site.url}", *flags]
+        grants += ["--env", "HTTPS_PROXY"]
         ran = line(
             cell, f'curl -sf -H "Authorization: $API_TOKEN" {site.url}/whoami; env | grep -ic proxy', *grants, code=1
         )
@@ -53,7 +54,8 @@ def test_the_same_checks_hold(cell: Cell, proxy: Proxy, flags: list[str]) -> Non
         by_name = web.url.replace("127.0.0.1", "localhost")
         refused = line(cell, f"curl -s {by_name}/hello", "--net", by_name, *flags, code=None)
         assert "a private address that the policy does not name" in refused.stderr
-        requests = f"curl -s -d a {web.url}/hello; curl -s {web.url}/echo; curl -s -X TRACE {web.url}/hello; curl -s {web.url}/hello"
+        ways = [("-d a", "hello"), ("", "echo"), ("-X TRACE", "hello"), ("", "hello")]
+        requests = "; ".join(f"curl -s {options} {web.url}/{path}" for options, path in ways)
         ran = line(cell, requests, "--net", f"GET,TRACE {web.url}/hello", *flags)
     assert (ran.stdout, ran.stderr.count("denied:"), len(web.seen)) == ("hello", 3, 1)
     assert proxy.saw("GET 127.0.0.1")

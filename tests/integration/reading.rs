@@ -89,7 +89,7 @@ async fn an_embedders_sink_gets_every_event_and_no_argument() {
         .unwrap()
         .session("tenant-7");
     session.activate("probe", "private-words").unwrap();
-    assert_eq!(act(&session, json!([["read", "/private-words"]])).await.denials.len(), 1);
+    assert_eq!(act(&session, json!([["read", "/vault"], ["repeat", "private-words", 1]])).await.denials.len(), 1);
     let events = events.lock();
     let seen: Vec<_> = events
         .iter()

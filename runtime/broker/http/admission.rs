@@ -16,9 +16,6 @@ use crate::{
     tools::{Charge, Quantity},
 };
 
-/// A shorter value is no token, and would turn up in paths by chance.
-const SHORTEST_HIDDEN: usize = 12;
-
 /// A request that the grant allows.
 pub(super) struct Admitted {
     pub request: Outgoing,
@@ -63,7 +60,7 @@ impl Client {
         let mut request = Outgoing::new(endpoint, head.method.as_str(), target, headers);
         // Some services take their token in the path, and a cell can only have had that as a plain variable.
         let values = self.call.grant().summary().env.iter().filter_map(|name| std::env::var(&**name).ok());
-        values.filter(|value| value.len() >= SHORTEST_HIDDEN).for_each(|value| request.hide(&value));
+        values.for_each(|value| request.hide(&value));
         Some(request)
     }
 
