@@ -131,7 +131,7 @@ pub use terms::{
     SkillName, Tally, Time, ToolDefinition, ToolGlob, ToolInfo, VariableName,
 };
 #[cfg(feature = "gateway")]
-pub use upstream::{Refreshed, RouteOptions};
+pub use upstream::{Login, Refreshed, RouteOptions};
 #[cfg(feature = "sandbox")]
 pub use {
     broker::http::Resolver,

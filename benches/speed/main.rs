@@ -42,7 +42,7 @@ fn main() {
     if let [flag, tools] = &args[..]
         && flag == servers::FLAG
     {
-        return servers::echo(tools.parse().unwrap());
+        return servers::echo(tools);
     }
     let filter = args.first().filter(|arg| !arg.starts_with("--")).cloned().unwrap_or_default();
     let mut bench = Bench::new(args);

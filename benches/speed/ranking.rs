@@ -1,11 +1,14 @@
-//! How often `search` finds the right tool. `--routing DIR` holds `skill-tools.json` and `queries.jsonl`.
+//! How often `search` finds the right tool, and `route` runs it. `--routing DIR` holds `skill-tools.json` and `queries.jsonl`.
 
 use std::{fs, path::Path};
 
 use serde_json::{Value, json};
-use skillcell::{Home, Session};
+use skillcell::{Home, RouteOptions, Session};
 
-use crate::bench::{self, Bench, race, time};
+use crate::{
+    bench::{self, Bench, race, time},
+    servers,
+};
 
 pub fn run(bench: &mut Bench) {
     let Some(data) = bench.option("--routing").map(Path::new) else {
@@ -52,9 +55,41 @@ pub fn run(bench: &mut Bench) {
             share(ranks.len()),
             time(each)
         );
+        let one_text = json!({"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]});
+        for (kind, schema) in [("no parameters", json!({"type": "object"})), ("a required `query`", one_text)] {
+            let (ran, right) = routed(bench, &home, &tools, &schema, &queries);
+            println!("| {how}, tools with {kind}: `route` runs; is right | {ran} ({:.1}%) | {right} |", share(ran));
+        }
     };
     measure("BM25");
     let from = bench.option("--model").into_iter().flat_map(|folder| ["--from", folder]);
     bench::run(bench.skillcell(&["setup", "embeddings"]).args(from).env("SKILLCELL_HOME", &home));
     measure("With all-MiniLM-L6-v2");
+}
+
+/// How many of the queries would run a tool, and how many the right one, if all were read-only and had this schema.
+fn routed(bench: &Bench, home: &Path, tools: &[(String, Value)], schema: &Value, queries: &[Value]) -> (usize, usize) {
+    let listed = |(name, tool): &(String, Value)| {
+        let marks = json!({"readOnlyHint": true});
+        json!({"name": name, "description": tool["description"], "inputSchema": schema, "annotations": marks})
+    };
+    let list = bench.write("listed.json", json!({"tools": tools.iter().map(listed).collect::<Vec<_>>()}).to_string());
+    let server = json!({"command": std::env::current_exe().unwrap(), "args": [servers::FLAG, list]});
+    let config = bench.write("routing.json", json!({"mcpServers": {"zz": server}}).to_string());
+    let builder = bench.host().home(Home::at(home).unwrap()).skills(bench.root.join("user"));
+    let host = builder.upstreams(config).build().unwrap();
+    bench.runtime.block_on(async {
+        host.refresh_server("zz").await.unwrap();
+        let (session, mut ran, mut right) = (host.session("bench"), 0, 0);
+        for query in queries {
+            let options = RouteOptions { dry_run: true, ..Default::default() };
+            let decision = session.route(query["query"].as_str().unwrap(), options).await.data;
+            if decision["would_run"] == true {
+                ran += 1;
+                right += usize::from(decision["tool"] == format!("zz__{}", query["tool"].as_str().unwrap()));
+            }
+        }
+        host.shutdown().await;
+        (ran, right)
+    })
 }

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 pub const FLAG: &str = "--echo-server";
 
-pub fn echo(tools: usize) {
+/// `tools` is a number of made-up tools, or a file with their list.
+pub fn echo(tools: &str) {
     let mut out = std::io::stdout().lock();
     for line in std::io::stdin().lock().lines().map_while(Result::ok) {
         let request: Value = serde_json::from_str(&line).unwrap();
@@ -23,7 +24,10 @@ pub fn echo(tools: usize) {
             Some("initialize") => {
                 json!({"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "echo", "version": "1"}})
             }
-            Some("tools/list") => json!({"tools": (0..tools).map(tool).collect::<Vec<_>>()}),
+            Some("tools/list") => match tools.parse() {
+                Ok(count) => json!({"tools": (0..count).map(tool).collect::<Vec<_>>()}),
+                Err(_) => serde_json::from_slice(&std::fs::read(tools).unwrap()).unwrap(),
+            },
             _ => json!({"content": [{"type": "text", "text": request["params"]["arguments"].to_string()}]}),
         };
         let reply = json!({"jsonrpc": "2.0", "id": request["id"], "result": result}).to_string() + "\n";

@@ -107,6 +107,16 @@ impl Trail {
         }
     }
 
+    /// Those that have been answered.
+    pub fn take_requests(&mut self) -> Vec<SentRequest> {
+        std::mem::take(&mut self.answered)
+    }
+
+    pub fn add(&mut self, requests: Vec<SentRequest>, cell: CellKind) {
+        self.answered.extend(requests);
+        self.cell = Some(cell);
+    }
+
     pub fn requests(&self) -> Vec<SentRequest> {
         self.answered.iter().chain(self.under_way.iter().map(|(_, request)| request)).cloned().collect()
     }

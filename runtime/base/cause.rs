@@ -73,6 +73,7 @@ causes! {
     Json = "json",
     LeftOut = "left-out",
     Limit = "limit",
+    Login = "login",
     LongDescription = "long-description",
     Manifest = "manifest",
     Mcp = "mcp",

@@ -7,6 +7,8 @@ pub(crate) mod digest;
 pub(crate) mod disk;
 pub(crate) mod embedded;
 pub(crate) mod error;
+#[cfg(any(feature = "gateway", feature = "pipelines"))]
+pub(crate) mod group;
 pub(crate) mod parallel;
 pub(crate) mod remedy;
 pub(crate) mod similar;

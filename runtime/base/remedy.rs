@@ -65,6 +65,9 @@ pub enum Remedy {
     SetUpEmbeddingsAgain,
     UseOwnModel,
     NameServersFile,
+    LogIn {
+        server: String,
+    },
     Refresh,
     NameProvider,
     EditWorkflows,
@@ -162,6 +165,7 @@ impl Remedy {
             Self::SetUpEmbeddingsAgain => "skillcell setup embeddings --force".into(),
             Self::UseOwnModel => "--from".into(),
             Self::NameServersFile => "--mcp-config".into(),
+            Self::LogIn { server } => format!("skillcell login {server}"),
             Self::Refresh => "skillcell refresh".into(),
             Self::NameProvider => "--provider NAME".into(),
             Self::EditWorkflows => "skillcell workflow".into(),

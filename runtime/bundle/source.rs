@@ -31,6 +31,7 @@ pub(crate) enum Source {
     /// In a repository or an archive that is being installed from. Only its snapshot has its bytes.
     Fetched {
         place: String,
+        /// Empty if its author did not name the folder.
         folder: String,
     },
 }
@@ -81,7 +82,9 @@ impl Source {
 
     /// This bundle's `SKILL.md`, which has this name.
     pub fn parse(&self, name: &str, bytes: &[u8]) -> Result<SkillFile> {
-        SkillFile::parse_in(bytes, Some(&self.folder_name())).map_err(|error| {
+        let folder = self.folder_name();
+        let is_named = !(folder.is_empty() && matches!(self, Self::Fetched { .. }));
+        SkillFile::parse_in(bytes, is_named.then_some(&folder)).map_err(|error| {
             // Renaming onto a folder that exists would move this one into it.
             let is_about_name = matches!(error.cause, Cause::Name | Cause::NameMismatch);
             match self.mended_name_if_taken().filter(|_| is_about_name) {

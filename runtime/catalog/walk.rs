@@ -24,6 +24,7 @@ pub(crate) struct Found {
     pub folders: Vec<PathBuf>,
     entries: usize,
     passed_over: Option<PathBuf>,
+    looks_below_top: bool,
 }
 
 /// `root` is resolved.
@@ -40,6 +41,18 @@ pub(crate) fn walk_agents_root(root: &Path) -> Found {
     found
 }
 
+/// As [`walk`], for a folder to install from. That it is a skill itself does not hide those below it.
+#[cfg(feature = "install")]
+pub(crate) fn walk_source(root: &Path) -> Found {
+    let mut found = Found { looks_below_top: true, ..Found::default() };
+    found.visit(root, 0);
+    // The links in a skill are its own fault.
+    if found.skills.first().is_some_and(|first| first == root) {
+        found.links.clear();
+    }
+    found
+}
+
 impl Found {
     fn visit(&mut self, folder: &Path, depth: usize) {
         if self.passed_over.as_deref() == Some(folder) {
@@ -51,7 +64,10 @@ impl Found {
             Err(error) => return self.faults.push((folder.into(), Error::unreadable(folder, error))),
         };
         if entries.iter().any(|(name, _)| SKILL_FILES.iter().any(|file| name == file)) {
-            return self.skills.push(folder.into());
+            self.skills.push(folder.into());
+            if depth > 0 || !self.looks_below_top {
+                return;
+            }
         }
         if self.entries > MAX_ENTRIES || depth == MAX_DEPTH {
             let message = format!(

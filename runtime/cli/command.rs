@@ -5,8 +5,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::{
     Cause, Error, ExecOutcome,
     cli::{
-        allow, changes, common::Common, conformance, connect, doctor, exec, gateway, install, log, output, reading,
-        revoke, run, serve, setup, tools, trusting, workflow, writing,
+        allow, changes, common::Common, conformance, connect, doctor, exec, gateway, install, log, login, output,
+        reading, revoke, run, serve, setup, tools, trusting, workflow, writing,
     },
 };
 
@@ -102,6 +102,10 @@ commands! {
     Connect(connect::Connect) = "connect claude-code --apply",
     /// List the upstream servers' tools again, and group them
     Refresh(gateway::Refresh) = "refresh",
+    /// Log in to an upstream server that wants OAuth
+    Login(login::Login) = "login github",
+    /// Forget an upstream server's tokens
+    Logout(login::Logout) = "logout github",
     /// Put prerequisite calls before tools
     Workflow(workflow::Workflow) = "workflow add --template github-pr",
     /// Show what works on this machine, and how to get the rest

@@ -15,6 +15,7 @@ mod install;
 mod interview;
 mod log;
 mod logged;
+mod login;
 mod output;
 mod packages;
 mod progress;

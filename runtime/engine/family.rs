@@ -140,6 +140,7 @@ impl Process {
         let lives = self.lives.iter().cloned().chain([Arc::new(life)]).collect();
         let process = Self { id, family: family.clone(), children: Vec::new(), lives };
         let launch = Launch {
+            streams: None,
             args,
             env: command.env,
             cwd: Some(cwd),

@@ -27,6 +27,8 @@ pub(crate) struct Launch {
     /// The session's, if none.
     pub cwd: Option<String>,
     pub channels: Channels,
+    /// For a native cell: its standard streams, in place of those channels.
+    pub streams: Option<[std::os::fd::OwnedFd; 3]>,
     /// Someone is watching, so the program should not hold its output back.
     pub unbuffered: bool,
     /// None for the first program.

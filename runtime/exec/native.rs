@@ -35,9 +35,10 @@ impl Engines {
             let message = format!("it needs `{}`, which is not on this machine's PATH", text::plain_name(&words[0]));
             return Err(Error::invalid(Cause::NotRunnable, message).hint("install it, where skillcell runs"));
         }
-        let (host, home_key, imports_from_cwd) = (self.native.clone(), self.home_key, self.imports_from_cwd);
+        let (host, imports_from_cwd) = (self.native.clone(), self.imports_from_cwd);
+        let home = Some((self.skill.name().to_string(), self.home_key));
         let program =
-            NativeProgram { host, machine: Arc::new(machine), packages, home_key, imports_from_cwd, workshop: None };
+            NativeProgram { host, machine: Arc::new(machine), packages, home, imports_from_cwd, workshop: None };
         Ok(Some((program, words)))
     }
 

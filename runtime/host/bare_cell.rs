@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    Allow, ByteSize, CallOptions, Cause, Digest, Error, Host, LimitSettings, Result, Time,
+    Allow, ByteSize, CallOptions, Cause, Error, Host, LimitSettings, Result, Time,
     broker::machine::Machine,
     engine::{Channels, Engine, Input, Launch, Output, Stream},
     native::NativeProgram,
@@ -30,7 +30,7 @@ impl Host {
             machine: Machine::new(&host.surroundings, &grant).into(),
             host,
             packages: Default::default(),
-            home_key: Digest::of(""),
+            home: None,
             imports_from_cwd: false,
             workshop: workshop.map(Into::into),
         };

@@ -145,10 +145,13 @@ impl HostBuilder {
             audit: if self.writes_users_log { Some(users_log.clone()) } else { self.audit },
             users_log,
         };
-        Host::new(
+        let host = Host::new(
             settings,
             #[cfg(feature = "sandbox")]
             self.runtime,
-        )
+        )?;
+        #[cfg(feature = "gateway")]
+        host.offer_cells_to_servers();
+        Ok(host)
     }
 }

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use crate::{
-    Cause, Error, Grant, Host, HostBuilder, Outcome, Refreshed, Remedy, Result, RouteOptions, Session, Warning,
+    Cause, Error, Grant, Host, HostBuilder, Login, Outcome, Refreshed, Remedy, Result, RouteOptions, Session, Warning,
     host::view::SessionView,
     terms::bare_name,
     tools::{Tool, gate},
@@ -11,7 +11,7 @@ use crate::{
 };
 
 impl HostBuilder {
-    /// Put the MCP servers of this `mcpServers` JSON file behind the host. They are not sandboxed.
+    /// Put the MCP servers of this `mcpServers` JSON file behind the host. One is sandboxed only if it has a `grant`.
     pub fn upstreams(mut self, file: impl Into<PathBuf>) -> Self {
         self.runtime.upstreams.file = Some(absolute(file.into()));
         self
@@ -69,7 +69,47 @@ impl Host {
         self.session("discover").discover().await
     }
 
+    /// Begin to log in to a server that wants OAuth.
+    pub async fn log_in(&self, server: &str) -> Result<Login> {
+        self.server(server)?.start_login().await
+    }
+
+    /// Forget a server's tokens. False if there were none.
+    pub fn log_out(&self, server: &str) -> Result<bool> {
+        Ok(self.server(server)?.log_out())
+    }
+
+    /// Ask one upstream for its tools, and write the cache.
+    pub async fn refresh_server(&self, server: &str) -> Result<Refreshed> {
+        let refreshed = self.world().toolbox.gateway.refresh(&[&self.server(server)?], None).await?;
+        self.reload().map(|()| refreshed)
+    }
+
+    fn server(&self, name: &str) -> Result<Arc<Server>> {
+        let world = self.world();
+        let gateway = &world.toolbox.gateway;
+        gateway.server(name).cloned().ok_or_else(|| {
+            let near = crate::base::similar::did_you_mean(name, gateway.names());
+            Error::invalid(Cause::Upstream, format!("there is no server `{name}`"))
+                .hint(near.unwrap_or("add it to mcp.json".into()))
+        })
+    }
+
+    /// Bring the cache up to what the running servers have said of their tools.
+    async fn follow_changes(&self) {
+        if self.world().toolbox.gateway.changed().is_empty() {
+            return;
+        }
+        let _asking = self.0.runtime.upstreams.asking.lock().await;
+        let world = self.world();
+        let changed = world.toolbox.gateway.changed();
+        if !changed.is_empty() && world.toolbox.gateway.refresh(&changed, None).await.is_ok() {
+            let _ = self.reload();
+        }
+    }
+
     async fn discover_within(&self, grant: &Grant) -> Vec<Warning> {
+        self.follow_changes().await;
         let world = self.world();
         if world.toolbox.gateway.directory().unknown.is_empty() {
             return world.toolbox.gateway.directory().warnings.clone();
@@ -136,6 +176,7 @@ impl SessionView {
         gate::ask_for_tool(caller, hopeful.facts(name, true)).await;
         gate::permit(caller, hopeful.facts(name, true))?;
         let (tools, bare) = (server.tools(false).await?, bare_name(name));
+        self.world.toolbox.gateway.compare(server, &tools);
         let definition = tools.iter().find(|tool| tool.name == bare).ok_or_else(|| {
             let near = crate::base::similar::did_you_mean(bare, tools.iter().map(|tool| &*tool.name));
             let unknown = self.unknown(name);

@@ -31,6 +31,8 @@ mod pipelines;
 mod reading;
 #[cfg(feature = "sandbox")]
 mod runtime;
+#[cfg(feature = "gateway")]
+mod server_cells;
 mod session;
 mod session_settings;
 #[cfg(feature = "setup")]

@@ -78,7 +78,12 @@ impl Host {
 
     /// What is odd about the policy or the configuration.
     pub fn warnings(&self) -> Vec<Warning> {
-        self.world().authority().map(|authority| authority.warnings.clone()).unwrap_or_default()
+        let world = self.world();
+        let of_policy = world.authority().map(|authority| authority.warnings.clone()).unwrap_or_default().into_iter();
+        #[cfg(feature = "gateway")]
+        let of_policy =
+            of_policy.chain(world.toolbox.gateway.faults.iter().map(|fault| Warning::new(fault.cause, &fault.message)));
+        of_policy.collect()
     }
 
     /// The project whose skills and relative policy paths count: the git root, or else the working directory.

@@ -100,9 +100,8 @@ impl Runtime {
         files
     }
 
-    /// `project` is there if it is trusted.
     #[allow(unused_variables, reason = "only features read the project")]
-    pub fn toolbox(&self, settings: &Settings, project: Option<&std::path::Path>) -> Result<Toolbox> {
+    pub fn toolbox(&self, settings: &Settings, policy: &crate::Policy, trusts_project: bool) -> Result<Toolbox> {
         let file = settings.home.workflows_file();
         let workflows: Workflows = stored::load(&file)?;
         workflows.workflows.iter().try_for_each(Workflow::check).map_err(|error| error.at(file.display()))?;
@@ -111,9 +110,14 @@ impl Runtime {
             functions: self.functions.clone(),
             made: Mutex::default(),
             #[cfg(feature = "gateway")]
-            gateway: self.upstreams.gateway(&settings.home, project)?,
+            gateway: self.upstreams.gateway(
+                &settings.home,
+                &settings.project,
+                trusts_project,
+                policy.closed_paths(),
+            )?,
             #[cfg(feature = "pipelines")]
-            pipelines: crate::pipeline::Pipelines::find(&settings.home, project),
+            pipelines: crate::pipeline::Pipelines::find(&settings.home, trusts_project.then_some(&*settings.project)),
         })
     }
 }

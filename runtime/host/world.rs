@@ -44,11 +44,12 @@ impl World {
         let sources = obeyed.iter().cloned().chain([home.decisions_file(), home.lock_file()]);
         world.sources = sources.map(|path| (path.exists(), path)).map(|(exists, path)| (path, exists)).collect();
 
+        let policy = settings.load_policy()?;
         let decisions: Decisions = stored::load(&home.decisions_file())?;
         #[cfg(feature = "sandbox")]
         let taken = {
             world.toolbox =
-                runtime.toolbox(settings, decisions.trusted_projects.get(&settings.project).map(PathBuf::as_path))?;
+                runtime.toolbox(settings, &policy, decisions.trusted_projects.contains(&settings.project))?;
             world.toolbox.owners()
         };
         #[cfg(not(feature = "sandbox"))]
@@ -60,7 +61,6 @@ impl World {
         if !settings.own_skills {
             obeyed.extend(default_roots(&settings.cwd, settings.user.as_deref()).into_iter().map(|root| root.path));
         }
-        let policy = settings.load_policy()?;
         settings.users_log.go_to(policy.log_file(home.audit_file(), settings.user.as_deref()), policy.log.size);
         let mut own: Vec<_> =
             [&home.config, &home.store, &home.cache].into_iter().chain(&settings.protected).cloned().collect();

@@ -31,7 +31,7 @@ impl Archive {
         for place in 0..zip.len() {
             let file = zip.by_index_raw(place).map_err(|error| broken(&name, error))?;
             // Windows PowerShell writes its own separators.
-            let path = file.name().replace('\\', "/");
+            let path = name_of(file.name(), file.name_raw()).replace('\\', "/");
             let kind = match file.unix_mode().map_or(0, |mode| mode & 0o170_000) {
                 _ if path.ends_with('/') => continue,
                 0 | 0o100_000 => Kind::File,
@@ -50,7 +50,22 @@ impl Archive {
     }
 }
 
+/// The Finder writes UTF-8 without the flag that says so, and with accents apart from their letters.
+fn name_of(by_flag: &str, bytes: &[u8]) -> String {
+    match std::str::from_utf8(bytes) {
+        Ok(name) if name != by_flag => icu_normalizer::ComposingNormalizerBorrowed::new_nfc().normalize(name).into(),
+        _ => by_flag.into(),
+    }
+}
+
 impl Tree for Archive {
+    fn wrapper(&self) -> Option<&str> {
+        let is_litter = |path: &&str| path.starts_with("__MACOSX/") || *path == ".DS_Store";
+        let mut paths = self.entries.iter().map(|entry| &*entry.path).filter(|path| !is_litter(path));
+        let (first, _) = paths.next()?.split_once('/')?;
+        paths.all(|path| path.split_once('/').is_some_and(|(top, _)| top == first)).then_some(first)
+    }
+
     fn entries(&self) -> &[Entry] {
         &self.entries
     }

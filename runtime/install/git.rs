@@ -45,13 +45,12 @@ fn git(store: &Path) -> Command {
 
 impl Commit {
     pub fn fetch(url: &str, reference: Option<&str>) -> Result<Self> {
-        let store = tempfile::tempdir().map_err(|error| Error::unwritable(&std::env::temp_dir(), error))?;
+        let store = empty_store()?;
         let run = |args: &[&str]| toolchain::run(git(store.path()).args(args), INSTALL);
         let wanted = reference.unwrap_or("HEAD");
         if wanted.starts_with(['-', '+']) || wanted.contains([':', '*']) {
             return Err(Error::invalid(Cause::Usage, format!("`{wanted}` is not a branch, a tag or a commit")));
         }
-        run(&["init", "--quiet", "--bare", "--template="])?;
         let fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
         let name = match run(&[&fetch[..], &["--depth=1", "--", url, wanted]].concat()) {
             Ok(_) => "FETCH_HEAD",
@@ -73,6 +72,19 @@ impl Commit {
         let (reader, replies) = start(store.path(), &["cat-file", "--batch"])?;
         Ok(Self { id, entries, objects, reader, replies, _store: store })
     }
+}
+
+/// The names of a repository's branches and tags.
+pub(super) fn references(url: &str) -> Result<Vec<String>> {
+    let store = empty_store()?;
+    let listed =
+        toolchain::run(git(store.path()).args(["ls-remote", "--heads", "--tags", "--refs", "--", url]), INSTALL)?;
+    Ok(listed.lines().filter_map(|line| line.splitn(3, '/').nth(2)).map(String::from).collect())
+}
+
+fn empty_store() -> Result<tempfile::TempDir> {
+    let store = tempfile::tempdir().map_err(|error| Error::unwritable(&std::env::temp_dir(), error))?;
+    toolchain::run(git(store.path()).args(["init", "--quiet", "--bare", "--template="]), INSTALL).map(|_| store)
 }
 
 fn start(store: &Path, args: &[&str]) -> Result<(Child, BufReader<ChildStdout>)> {

@@ -1,9 +1,11 @@
 //! Bringing skills in from folders, git repositories and archives. Nothing from a source is ever executed.
 
 pub(crate) mod archive;
+mod choice;
 mod claims;
 mod difference;
 mod git;
+mod github;
 mod source;
 mod stage;
 mod store;

@@ -1,13 +1,14 @@
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use crate::{
     BundlePath, Cause, Error, Pin, Remedy, Result, Skipped, Snapshot,
     base::disk,
-    bundle::link_error,
+    bundle::{Source, link_error},
     catalog::walk,
     install::{
         archive::Archive,
-        git::Commit,
+        git::{self, Commit},
+        github::{self, Page, Shown},
         tree::{self, Tree},
     },
 };
@@ -27,47 +28,54 @@ pub struct InstallSource {
     pub path: String,
     /// By name. Empty, it is all of them.
     pub skills: Vec<String>,
+    /// Of a page's address, the reference and the path in one, as it was given.
+    pub(super) page: Option<String>,
 }
 
 /// The skills of a source that pass the bundle rules, and those that do not.
 pub(crate) type Fetched = (Vec<(Snapshot, Pin)>, Vec<Skipped>);
 
 impl InstallSource {
-    /// A path, a git URL, `owner/repo[/folder][@ref]` for GitHub, or the address of a folder's page there.
+    /// A path, a git URL, `owner/repo[/folder][@ref]` for GitHub, or the address of a page there.
     pub fn parse(text: &str) -> Result<Self> {
-        let at = |location: String, reference: Option<&str>, path: &[&str]| Self {
+        let at = |location: String, reference: Option<&str>, path: &str| Self {
             location,
             reference: reference.map(String::from),
-            path: path.join("/"),
-            skills: Vec::new(),
+            path: path.into(),
+            ..Self::default()
         };
         if let Ok(path) = Path::new(text).canonicalize() {
-            return Ok(at(path.to_string_lossy().into(), None, &[]));
+            return Ok(at(path.to_string_lossy().into(), None, ""));
         }
-        let github = |owner, repo: &str| format!("https://github.com/{owner}/{}.git", repo.trim_end_matches(".git"));
-        let parts = |text: &'_ str| text.trim_end_matches('/').split('/').map(String::from).collect::<Vec<_>>();
+        match github::page(text.trim()).transpose()? {
+            Some(Page { repository, shown: Shown::Whole(reference) }) => {
+                return Ok(at(repository, reference.as_deref(), ""));
+            }
+            Some(Page { repository, shown: Shown::Within(page) }) => {
+                let (reference, path) = github::split(&page, &[]);
+                return Ok(Self { page: Some(page.clone()), ..at(repository, Some(reference), path) });
+            }
+            None => {}
+        }
+        if text.ends_with(".zip") || text.ends_with(".skill") {
+            return Err(Error::invalid(Cause::Source, format!("there is no file {text}"))
+                .hint("download an archive first, and give its path"));
+        }
+        let text = &if text.starts_with("github.com/") { format!("https://{text}") } else { text.into() };
+        if !text.starts_with('-') && is_url(text) {
+            let (url, reference) =
+                text.split_once('#').map_or((&**text, None), |(url, reference)| (url, Some(reference)));
+            return Ok(at(url.into(), reference, ""));
+        }
         let (short, reference) =
-            text.split_once('@').map_or((text, None), |(short, reference)| (short, Some(reference)));
-        let (page, short) = (text.strip_prefix("https://github.com/").map(parts).unwrap_or_default(), parts(short));
+            text.split_once('@').map_or((&**text, None), |(short, reference)| (short, Some(reference)));
         let plain = |name: &str| {
             name.starts_with(|c: char| c.is_ascii_alphanumeric())
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         };
-        let is_archive = text.ends_with(".zip") || text.ends_with(".skill");
-        match (
-            &page.iter().map(String::as_str).collect::<Vec<_>>()[..],
-            &short.iter().map(String::as_str).collect::<Vec<_>>()[..],
-        ) {
-            _ if is_archive => Err(Error::invalid(Cause::Source, format!("there is no file {text}"))
-                .hint("download an archive first, and give its path")),
-            ([owner, repo, "tree", reference, path @ ..], _) => Ok(at(github(owner, repo), Some(reference), path)),
-            _ if !text.starts_with('-') && is_url(text) => {
-                let (url, reference) =
-                    text.split_once('#').map_or((text, None), |(url, reference)| (url, Some(reference)));
-                Ok(at(url.into(), reference, &[]))
-            }
-            (_, [owner, repo, path @ ..]) if plain(owner) && plain(repo) && !Path::new(owner).exists() => {
-                Ok(at(github(owner, repo), reference, path))
+        match short.trim_end_matches('/').split('/').collect::<Vec<_>>()[..] {
+            [owner, name, ref path @ ..] if plain(owner) && plain(name) && !Path::new(owner).exists() => {
+                Ok(at(github::repository(owner, name), reference, &path.join("/")))
             }
             _ => Err(Error::invalid(Cause::Source, format!("`{text}` is no folder, archive, git URL or `owner/repo`"))),
         }
@@ -81,11 +89,32 @@ impl InstallSource {
             .filter(|_| exactly)
             .or(pin.reference.clone())
             .or(pin.commit.as_ref().map(|_| "HEAD".into()));
-        Self { location: pin.source.clone(), reference, path: pin.path.clone(), skills: Vec::new() }
+        Self { location: pin.source.clone(), reference, path: pin.path.clone(), ..Self::default() }
     }
 
     /// Read these folders in it, or with none, the skills below `path`.
     pub(crate) fn fetch(&self, folders: Option<&[String]>) -> Result<Fetched> {
+        if let Some(other) = self.split_as_its_repository_would()? {
+            return other.fetch_as_given(folders);
+        }
+        self.fetch_as_given(folders)
+    }
+
+    /// `parse` took the first name for the whole reference. What the caller has set since stays.
+    fn split_as_its_repository_would(&self) -> Result<Option<Self>> {
+        let Some(page) = self.page.as_ref().filter(|page| page.contains('/')) else { return Ok(None) };
+        let (guess, known) = (github::split(page, &[]), github::split(page, &git::references(&self.location)?));
+        let mut source = self.clone();
+        if self.reference.as_deref() == Some(guess.0) {
+            source.reference = Some(known.0.into());
+        }
+        if self.path == guess.1 {
+            source.path = known.1.into();
+        }
+        Ok(Some(source))
+    }
+
+    fn fetch_as_given(&self, folders: Option<&[String]>) -> Result<Fetched> {
         let top = &*self.path.split('/').filter(|name| !["", "."].contains(name)).collect::<Vec<_>>().join("/");
         for path in folders.into_iter().flatten().map(String::as_str).chain([top]).filter(|path| !path.is_empty()) {
             path.parse::<BundlePath>().map_err(|why| Error::invalid(Cause::Path, why))?;
@@ -93,7 +122,7 @@ impl InstallSource {
         let (local, source) = (Path::new(&self.location), without_credentials(&self.location));
         let (mut commit, mut skipped) = (None, Vec::new());
         let from_tree = |tree: &mut dyn Tree| {
-            let folders = folders.map_or_else(|| self.chosen(tree::skill_folders(tree, top)), <[_]>::to_vec);
+            let folders = folders.map_or_else(|| self.choose_in(tree, top), <[_]>::to_vec);
             let mut room = MAX_BYTES;
             let read = |folder: String| {
                 let skill = tree::snapshot(tree, &source, &folder);
@@ -121,24 +150,23 @@ impl InstallSource {
         } else if local.is_file() {
             from_tree(&mut Archive::open(local)?)?
         } else {
-            let found = walk::walk(&local.join(top).components().collect::<std::path::PathBuf>());
+            let start: std::path::PathBuf = local.join(top).components().collect();
+            let found = if top.is_empty() { walk::walk_source(&start) } else { walk::walk(&start) };
             let faults =
                 found.faults.into_iter().chain(found.links.into_iter().map(|link| (link.clone(), link_error(&link))));
             skipped.extend(
                 faults.filter(|_| self.skills.is_empty()).map(|(path, error)| Skipped::new(path.display(), &error)),
             );
-            let relative = found
-                .skills
-                .iter()
-                .filter_map(|folder| Some(folder.strip_prefix(local).ok()?.to_string_lossy().into()))
-                .collect();
-            let read =
-                |folder: String| (crate::bundle::Source::Disk(disk::tidy(&local.join(&folder))).snapshot(), folder);
-            folders.map_or_else(|| self.chosen(relative), <[_]>::to_vec).into_iter().map(read).collect()
+            let relative =
+                |folder: &std::path::PathBuf| Some(folder.strip_prefix(local).ok()?.to_string_lossy().into());
+            let all: BTreeSet<_> = found.skills.iter().filter_map(relative).collect();
+            let read = |folder: String| (read_folder(&disk::tidy(&local.join(&folder)), folder.is_empty()), folder);
+            folders.map_or_else(|| self.choose(&all, top, ""), <[_]>::to_vec).into_iter().map(read).collect()
         };
-        let mut skills = Vec::new();
+        let (mut skills, is_alone) = (Vec::new(), read.len() == 1);
         for (skill, path) in read {
             match skill {
+                Ok(skill) if !self.skills.is_empty() && !self.names(skill.name()) => {}
                 Ok(skill) => {
                     let files = skill.files().map(|(path, file)| (path.clone(), file.digest())).collect();
                     let pin = Pin {
@@ -151,21 +179,36 @@ impl InstallSource {
                     };
                     skills.push((skill, pin));
                 }
-                Err(error) if folders.is_some() || !self.skills.is_empty() => return Err(error),
+                Err(error) if folders.is_some() || self.names(&path) || (is_alone && !self.skills.is_empty()) => {
+                    return Err(error);
+                }
+                Err(_) if !self.skills.is_empty() => {}
                 Err(error) => skipped.push(Skipped::new(path, &error)),
             }
         }
         Ok((skills, skipped))
     }
 
-    fn chosen(&self, mut folders: Vec<String>) -> Vec<String> {
-        let named =
-            |folder: &str| folder.is_empty() || self.skills.iter().any(|name| folder.rsplit('/').next() == Some(name));
-        folders.retain(|folder| self.skills.is_empty() || named(folder));
-        // Of several copies, as repositories keep for each agent, the one nearest the top comes first.
-        folders.sort_by_key(|folder| (folder.starts_with('.'), folder.matches('/').count()));
-        folders
+    /// Whether a skill, or its folder, was asked for by name.
+    fn names(&self, path: &str) -> bool {
+        self.skills.iter().any(|name| path.rsplit('/').next() == Some(name))
     }
+}
+
+/// A clone's folder, or an unpacked download's such as `notes-main` or `notes 2`, has a name that the author did not give.
+fn read_folder(folder: &Path, is_whole_source: bool) -> Result<Snapshot> {
+    let source = Source::Disk(folder.into());
+    let error = match source.snapshot() {
+        Err(error) if is_whole_source && matches!(error.cause, Cause::Name | Cause::NameMismatch) => error,
+        read => return read,
+    };
+    let Ok(skill) = source.collect()?.finish(Source::Fetched { place: source.place(""), folder: String::new() }) else {
+        return Err(error);
+    };
+    let name = source.folder_name();
+    let has_suffix = name.strip_prefix(&**skill.name()).is_some_and(|rest| rest.starts_with(['-', ' ', '(']));
+    let is_wrapper = has_suffix || name.ends_with("-main") || name.ends_with("-master") || source.has(".git");
+    if is_wrapper { Ok(skill) } else { Err(error) }
 }
 
 /// `scheme://…`, or `user@host:path`.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    Cause, Error, Result, SkillFile, Snapshot,
+    Cause, Error, Result, Snapshot,
     bundle::{Collector, SKILL_FILES, Source, is_left_out},
 };
 
@@ -25,31 +25,36 @@ pub(super) trait Tree {
     fn entries(&self) -> &[Entry];
     /// None if it holds more than `limit` bytes.
     fn read(&mut self, index: usize, limit: u64) -> Result<Option<Vec<u8>>>;
+    /// The one folder at its top, in which a desktop or a download button has wrapped what the author made.
+    fn wrapper(&self) -> Option<&str> {
+        None
+    }
 }
 
-/// The folders at or below `top` that hold a skill and lie in no other.
-pub(super) fn skill_folders(tree: &dyn Tree, top: &str) -> Vec<String> {
+/// The folders that hold a skill's file.
+pub(super) fn skill_folders(tree: &dyn Tree) -> BTreeSet<String> {
     let folder_of = |entry: &Entry| {
         let (folder, file) = entry.path.rsplit_once('/').unwrap_or(("", &entry.path));
         let litter = folder.split('/').any(|name| name == "__MACOSX" || (is_left_out(name) && name != "target"));
-        (SKILL_FILES.contains(&file) && !litter && inside(top, &entry.path).is_some()).then(|| folder.to_owned())
+        (SKILL_FILES.contains(&file) && !litter).then(|| folder.to_owned())
     };
-    let all: BTreeSet<_> = tree.entries().iter().filter_map(folder_of).collect();
-    let nested = |folder: &String| {
-        !folder.is_empty() && (all.contains("") || folder.match_indices('/').any(|(at, _)| all.contains(&folder[..at])))
-    };
-    all.iter().filter(|folder| !nested(folder)).cloned().collect()
+    tree.entries().iter().filter_map(folder_of).collect()
 }
 
-fn inside<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
+/// Whether it is a file there, or a folder.
+pub(super) fn has(tree: &dyn Tree, path: &str) -> bool {
+    tree.entries().iter().any(|entry| entry.path == path || inside(path, &entry.path).is_some())
+}
+
+pub(super) fn inside<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     if folder.is_empty() { Some(path) } else { path.strip_prefix(folder)?.strip_prefix('/') }
 }
 
 /// The bundle rules and limits apply as each file is read.
 pub(super) fn snapshot(tree: &mut dyn Tree, source: &str, folder: &str) -> Result<Snapshot> {
     let place = if folder.is_empty() { source.into() } else { format!("{source}: {folder}") };
-    let (mut collector, mut name) =
-        (Collector::new(place.clone()), folder.rsplit('/').next().unwrap_or_default().to_owned());
+    let name = if tree.wrapper() == Some(folder) { "" } else { folder.rsplit('/').next().unwrap_or_default() };
+    let mut collector = Collector::new(place.clone());
     let first = tree.entries().partition_point(|entry| !folder.is_empty() && entry.path < format!("{folder}/"));
     for index in first..tree.entries().len() {
         let Entry { path, kind } = &tree.entries()[index];
@@ -62,14 +67,6 @@ pub(super) fn snapshot(tree: &mut dyn Tree, source: &str, folder: &str) -> Resul
             Kind::Other => (Cause::SpecialFile, "a submodule or a special file, and none is fetched"),
             Kind::File => {
                 let bytes = tree.read(index, collector.room())?.ok_or_else(|| collector.too_many_bytes())?;
-                // A skill at the very top has no folder to be named after.
-                if name.is_empty() && SKILL_FILES.contains(&&*path) {
-                    name = SkillFile::parse(&bytes)
-                        .map_err(|error| error.at(format_args!("{place}/{path}")))?
-                        .metadata
-                        .name
-                        .to_string();
-                }
                 collector.add(path, bytes.into())?;
                 continue;
             }
@@ -77,5 +74,5 @@ pub(super) fn snapshot(tree: &mut dyn Tree, source: &str, folder: &str) -> Resul
         return Err(Error::invalid(cause, format!("{place}/{path} is {what}"))
             .hint("its author can put a plain copy in its place"));
     }
-    collector.finish(Source::Fetched { place, folder: name })
+    collector.finish(Source::Fetched { place, folder: name.into() })
 }

@@ -278,6 +278,20 @@ impl Journal {
     pub fn finish(&self) -> Changes {
         let mut recorder = self.recorder.lock();
         recorder.finished = true;
+        self.close_log(&mut recorder)
+    }
+
+    /// As `finish`, for a cell that goes on. None while it has a file open for writing.
+    #[cfg(feature = "gateway")]
+    pub fn cut(&self) -> Option<Changes> {
+        let mut recorder = self.recorder.lock();
+        recorder.files.is_empty().then(|| {
+            recorder.removals.clear();
+            self.close_log(&mut recorder)
+        })
+    }
+
+    fn close_log(&self, recorder: &mut Recorder) -> Changes {
         let Some((id, mut log)) = recorder.log.take() else { return Changes::default() };
         recorder.files.values_mut().for_each(|open| open.end_step(&mut log));
         // Without the last records, the files' times still tell whose the changes are.

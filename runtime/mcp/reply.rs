@@ -57,6 +57,7 @@ impl Reply {
             Body::Text(text) => text.len(),
             Body::Data(data) if client.is_agent() => crate::tools::json::weight(data),
             Body::Script { stdout, stderr, .. } => stdout.len() + stderr.len(),
+            Body::Blocks(result) if client.is_agent() => texts_of(result).map(str::len).sum(),
             Body::Data(_) | Body::Page(_) | Body::Blocks(_) => 0,
         };
         body + self.notes.iter().map(String::len).sum::<usize>() > FAILURE_PAGE / 2
@@ -96,6 +97,12 @@ impl Reply {
                 }
                 structured(ran)
             }
+            Body::Blocks(result) if client.is_agent() && texts_of(&result).map(pages::size).sum::<usize>() > room => {
+                let text = texts_of(&result).collect::<Vec<_>>().join("\n");
+                let mut first = paged(pages().first("the result", text, room), &mut notes);
+                first.content.extend(result.content.into_iter().filter(|block| block.as_text().is_none()));
+                first
+            }
             Body::Blocks(result) => result,
         };
         if client.is_agent() {
@@ -115,6 +122,10 @@ impl Reply {
         result.is_error = Some(self.failed);
         result
     }
+}
+
+fn texts_of(result: &CallToolResult) -> impl Iterator<Item = &str> {
+    result.content.iter().filter_map(|block| Some(&*block.as_text()?.text))
 }
 
 fn paged(cut: Cut, notes: &mut Vec<String>) -> CallToolResult {

@@ -54,9 +54,12 @@ fn last_logs(logs: &[Log], failed: bool) -> Vec<String> {
     lines
 }
 
-/// Whether it is the gateway's wrapping of blocks that are not all text, and not data that happens to have `content`.
+/// Whether it is the gateway's wrapping of a result that is more than one text, and not data that happens to have `content`.
 fn is_content(value: &Value) -> bool {
-    value["content"].as_array().is_some_and(|blocks| blocks.iter().any(|block| block["type"] != "text"))
+    let is_wrapped = |blocks: &Vec<Value>| {
+        value.get("structuredContent").is_some() || blocks.iter().any(|block| block["type"] != "text")
+    };
+    value["content"].as_array().is_some_and(is_wrapped)
         && value.as_object().is_some_and(|keys| keys.keys().all(|key| key == "content" || key == "structuredContent"))
 }
 
@@ -64,8 +67,11 @@ fn blocks(mut value: Value) -> Body {
     text::clean_json(&mut value);
     let Ok(mut result) = serde_json::from_value::<CallToolResult>(value.clone()) else { return Body::Data(value) };
     // An agent gets no `structuredContent`, so it must not be the only place for the data.
-    let has_text = result.content.iter().any(|block| matches!(block, ContentBlock::Text(_)));
-    if let Some(data) = result.structured_content.as_ref().filter(|_| !has_text) {
+    let is_there = |data: &Value| {
+        let repeats = |text: &str| serde_json::from_str::<Value>(text).is_ok_and(|json| json == *data);
+        result.content.iter().any(|block| matches!(block, ContentBlock::Text(block) if repeats(&block.text)))
+    };
+    if let Some(data) = result.structured_content.clone().filter(|data| !is_there(data)) {
         result.content.push(ContentBlock::text(data.to_string()));
     }
     Body::Blocks(result)

@@ -62,7 +62,7 @@ pub(super) fn of(program: &NativeProgram, call: &Call, launch: &Launch) -> Vec<(
     if call.may_come_to_reach(|_| true) {
         own.extend(AUTHORITIES.iter().map(|name| (*name, own_files::AUTHORITY[0].into())));
     }
-    let own: Vec<_> = own.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+    let own: Vec<_> = own.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(launch.env.clone()).collect();
     crate::broker::environment(call, &own)
 }
 

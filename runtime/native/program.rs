@@ -37,8 +37,8 @@ pub(crate) struct NativeProgram {
     pub host: Arc<NativeHost>,
     pub machine: Arc<Machine>,
     pub packages: PackageFolders,
-    /// Calls of one skill with the same key have the same private home.
-    pub home_key: Digest,
+    /// Its owner and a key. Cells that have both the same have the same private home.
+    pub home: Option<(String, Digest)>,
     /// Whether `python3 -c` and `-m` import from the working directory.
     pub imports_from_cwd: bool,
     /// For packages' install scripts: a folder that is `/workshop` in the cell, and as free of rules as `/scratch`.

@@ -2,10 +2,9 @@
 
 use std::process::Stdio;
 
-use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
-use crate::{Call, Result, providers::Provider, tools::Quantity};
+use crate::{Call, Result, base::group::Group, providers::Provider, tools::Quantity};
 
 pub(super) async fn ask(provider: &Provider, call: &Call, context: &str) -> Result<String> {
     let mut command = tokio::process::Command::new(&provider.command[0]);
@@ -19,27 +18,18 @@ pub(super) async fn ask(provider: &Provider, call: &Call, context: &str) -> Resu
     let mut child = command
         .spawn()
         .map_err(|error| provider.failed(format_args!("cannot run `{}`: {error}", provider.command[0])))?;
-    let mut group = Group(child.id().and_then(|id| Pid::from_raw(id as i32)));
+    let mut group = Group::of(&child);
     let (input, reply, said) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     // It may answer before it has read everything, or never read at all.
     let send = async move { input?.write_all(context.as_bytes()).await.ok() };
     let exchange = async {
         let (_, reply, said) = tokio::try_join!(async { Ok(send.await) }, read(call, reply), read(call, said))?;
-        match child.wait().await.inspect(|_| group.0 = None).map_err(|error| provider.failed(error))? {
+        match child.wait().await.inspect(|_| group.forget()).map_err(|error| provider.failed(error))? {
             status if status.success() => Ok(reply),
             status => Err(provider.failed(format_args!("ended with {status}: {}", said.trim()))),
         }
     };
     tokio::time::timeout(provider.timeout(), exchange).await.map_err(|_| provider.too_slow())?
-}
-
-/// Ends a provider that was given up on, with what it has started: a wrapper's child would go on working, and billing.
-struct Group(Option<Pid>);
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        let _ = self.0.map(|leader| kill_process_group(leader, Signal::KILL));
-    }
 }
 
 async fn read(call: &Call, stream: Option<impl AsyncRead + Unpin>) -> Result<String> {

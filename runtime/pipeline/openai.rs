@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 use serde_json::{Value, json};
@@ -50,6 +50,7 @@ impl<'a> Conversation<'a> {
         let function = |tool: &&crate::ToolInfo| {
             let mut function = json!({"name": short_name(&tool.name, MAX_TOOL_NAME), "description": tool.definition.description, "parameters": tool.definition.input_schema});
             function["parameters"]["type"] = "object".into();
+            give_properties(&mut function["parameters"]);
             text::clean_json(&mut function);
             json!({"type": "function", "function": function})
         };
@@ -80,23 +81,16 @@ impl<'a> Conversation<'a> {
                 .await
                 .map_err(|_| self.provider.too_slow())??;
             let choice = answer.pointer_mut("/choices/0").map(Value::take).unwrap_or_default();
-            let message = &choice["message"];
+            let message = self.message_of(&choice)?;
             let Some(calls) = message["tool_calls"].as_array().filter(|calls| !calls.is_empty()) else {
-                if choice["finish_reason"] == "length" {
-                    self.call.note(
-                        "warn",
-                        format!("the provider `{}` cut its reply short at its limit of tokens", self.provider.name),
-                    );
-                }
-                if let Some(refusal) = message["refusal"].as_str().filter(|refusal| !refusal.is_empty()) {
-                    return Err(self.provider.failed(format_args!("refused: {refusal}")));
-                }
-                return Ok(message["content"].as_str().unwrap_or_default().into());
+                return Ok(parts(message, "text"));
             };
             if round == MAX_ROUNDS {
                 break;
             }
-            let mut turn = vec![json!({"role": "assistant", "content": message["content"], "tool_calls": calls})];
+            // Reasoning models refuse the next round without their own fields, such as `reasoning_content`.
+            let mut turn = vec![message.clone()];
+            turn[0]["role"] = "assistant".into();
             for call in calls {
                 let result = self
                     .use_tool(&call["function"])
@@ -110,6 +104,28 @@ impl<'a> Conversation<'a> {
             Cause::Rounds,
             format!("the model was still calling tools after the limit of {MAX_ROUNDS} rounds"),
         ))
+    }
+
+    /// Unless the choice says that it is no answer.
+    fn message_of<'m>(&self, choice: &'m Value) -> Result<&'m Value> {
+        let (message, provider) = (&choice["message"], self.provider);
+        match choice["finish_reason"].as_str() {
+            Some("content_filter") => return Err(provider.failed("withheld its reply: its content filter stopped it")),
+            Some(reason @ ("error" | "insufficient_system_resource")) => {
+                let why = choice["error"]["message"].as_str().unwrap_or(reason);
+                return Err(provider.failed(format_args!("broke its reply off: {why}")));
+            }
+            Some("length") => self
+                .call
+                .note("warn", format!("the provider `{}` cut its reply short at its limit of tokens", provider.name)),
+            _ => {}
+        }
+        let refusal = message["refusal"].as_str().map_or_else(|| parts(message, "refusal"), String::from);
+        match message {
+            _ if !refusal.is_empty() => Err(provider.failed(format_args!("refused: {refusal}"))),
+            Value::Object(_) => Ok(message),
+            _ => Err(provider.failed("gave an answer with no message in it")),
+        }
     }
 
     async fn use_tool(&self, function: &Value) -> Result<Value> {
@@ -137,9 +153,11 @@ impl<'a> Conversation<'a> {
         let client = provider.client.get_or_init(|| tls::client(false)).clone()?;
         let mut backoff = crate::tools::retry::Backoff::until(started + provider.timeout());
         loop {
-            let request = client
-                .post(format!("{}/chat/completions", provider.base_url.trim_end_matches('/')))
-                .header("content-type", "application/json");
+            let mut request = client.post(address(&provider.base_url)).header("content-type", "application/json");
+            // Azure's addresses with a version take a key only in this header.
+            if let Some(key) = key.as_ref().filter(|_| provider.base_url.contains("api-version=")) {
+                request = request.header("api-key", key);
+            }
             let lost = |error: reqwest::Error| {
                 failed(format!("cannot be reached: {}", tls::with_causes(&error.without_url())))
             };
@@ -151,10 +169,7 @@ impl<'a> Conversation<'a> {
                 .await
                 .map_err(lost)?;
             let (status, mut bytes) = (response.status(), Vec::new());
-            let asked = response
-                .headers()
-                .get("retry-after")
-                .and_then(|value| Duration::try_from_secs_f64(value.to_str().ok()?.parse().ok()?).ok());
+            let asked = response.headers().get("retry-after").and_then(|value| pause_asked(value.to_str().ok()?));
             while let Some(chunk) = response.chunk().await.map_err(lost)? {
                 self.call.spend(Quantity::Http, chunk.len() as u64)?;
                 bytes.extend_from_slice(&chunk);
@@ -166,10 +181,48 @@ impl<'a> Conversation<'a> {
             }
             let is_passing = status.as_u16() == 429 || status.is_server_error();
             if !(is_passing && backoff.wait(asked).await) {
-                let said = answer.ok().and_then(|answer| Some(answer["error"]["message"].as_str()?.to_owned()));
+                // Google's has a list around it.
+                let said = answer.ok().and_then(|answer| {
+                    Some(answer.pointer("/error/message").or(answer.pointer("/0/error/message"))?.as_str()?.to_owned())
+                });
                 let said = said.unwrap_or_else(|| String::from_utf8_lossy(&bytes).into());
                 return Err(failed(format!("answered {status}: {said}")));
             }
         }
+    }
+}
+
+/// The parts of one kind in a message's `content`, which is a text or a list. A model's thinking is of another kind.
+fn parts(message: &Value, kind: &str) -> String {
+    match &message["content"] {
+        Value::String(text) if kind == "text" => text.clone(),
+        Value::Array(parts) => {
+            parts.iter().filter(|part| part["type"] == kind).filter_map(|part| part[kind].as_str()).collect()
+        }
+        _ => String::new(),
+    }
+}
+
+/// Some APIs refuse an object's schema without them.
+fn give_properties(schema: &mut Value) {
+    if schema["type"] == "object" && !schema["properties"].is_object() {
+        schema["properties"] = json!({});
+    }
+    let fields = schema.get_mut("properties").and_then(Value::as_object_mut);
+    fields.into_iter().flat_map(|fields| fields.values_mut()).for_each(give_properties);
+    schema.get_mut("items").into_iter().for_each(give_properties);
+}
+
+/// A query stays at the end. Azure's portal gives the whole address.
+fn address(base_url: &str) -> String {
+    let (base, query) = base_url.split_at(base_url.find('?').unwrap_or(base_url.len()));
+    format!("{}/chat/completions{query}", base.trim_end_matches('/').trim_end_matches("/chat/completions"))
+}
+
+/// `Retry-After` has seconds or a date.
+fn pause_asked(value: &str) -> Option<Duration> {
+    match value.trim().parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => Some(httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).unwrap_or_default()),
     }
 }

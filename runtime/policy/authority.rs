@@ -8,7 +8,7 @@ use std::{
 
 use crate::{
     Access, Allow, Binding, ByteSize, Cause, Error, Grant, LimitSettings, Limits, Policy, Result, Rule, SkillName,
-    Snapshot, Time, Warning,
+    Snapshot, Warning,
     base::disk,
     policy::{
         Place,
@@ -120,22 +120,21 @@ impl Authority {
 
     /// What a session holds before it is narrowed: any tool that is not denied, and nothing to use by itself.
     pub fn session_grant(&self) -> Grant {
-        let no_ceiling = u64::MAX / 2;
-        let bytes = ByteSize(no_ceiling);
-        let (time, count) = (Time(std::time::Duration::from_secs(365 * 86_400)), no_ceiling);
-        let limits = Limits {
-            time,
-            memory: bytes,
-            input: bytes,
-            output: bytes,
-            written: bytes,
-            files: count,
-            handles: count,
-            depth: count,
-            calls: count,
-            http: bytes,
+        Grant::new(self.bans.clone(), Vec::new(), Limits::none())
+    }
+
+    /// For an upstream server's cell. It lasts, so only what it holds at one time is limited, unless `allow` says more.
+    pub fn server_grant(&self, server: &str, allow: &Allow) -> Result<Grant> {
+        let (project, user) = (Path::new(&self.bans.project), self.user.as_deref());
+        let place = |(path, access): (&PathBuf, Access)| {
+            let in_project = (!disk::is_anchored(path)).then_some(project);
+            Ok((granted_place(&disk::from_typed(path, project, user), in_project, user)?, access))
         };
-        Grant::new(self.bans.clone(), Vec::new(), limits)
+        allow.check()?;
+        let layer =
+            Layer::allowed(Party::Server(server.into()), allow, allow.paths().map(place).collect::<Result<_>>()?);
+        let limits = Limits { memory: ByteSize(2 << 30), handles: Limits::default().handles, ..Limits::none() };
+        Ok(Grant::new(self.bans.clone(), vec![Layer { native: true, ..layer }], limits.set(&allow.limits)))
     }
 
     /// The grant of a tool that is no skill's: the operator's limits, or else `defaults`.

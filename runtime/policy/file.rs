@@ -208,6 +208,17 @@ impl Policy {
         Self::parse(&bytes).map_err(|error| error.at(file.display()))
     }
 
+    /// It differs when the policy closes other paths to cells.
+    pub(crate) fn closed_paths(&self) -> Digest {
+        let trusted: Vec<_> = self
+            .skills
+            .iter()
+            .map(|rule| &rule.binding)
+            .filter(|binding| matches!(binding, Binding::Path(_)))
+            .collect();
+        Digest::of(format!("{:?}", (&self.deny.paths, &self.log.path, trusted)))
+    }
+
     pub(crate) fn log_file(&self, by_default: PathBuf, user: Option<&Path>) -> PathBuf {
         self.log.path.as_ref().map_or(by_default, |path| disk::from_typed(path, "/".as_ref(), user))
     }

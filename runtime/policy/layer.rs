@@ -37,6 +37,8 @@ pub(super) enum Party {
     Policy(SkillName),
     /// The policy without this skill's rules, which is all that code written by a model gets.
     Defaults(SkillName),
+    /// The `grant` in an upstream server's entry.
+    Server(String),
     Session,
     /// A pipeline's step or provider, as messages name it.
     Delegator(String),
@@ -143,7 +145,7 @@ impl Layer {
     }
 
     pub fn is_policy(&self) -> bool {
-        self.policy_of().is_some()
+        self.policy_of().is_some() || matches!(self.party, Party::Server(_))
     }
 
     pub fn policy_of(&self) -> Option<&SkillName> {
@@ -190,6 +192,7 @@ impl Layer {
     /// `above` is whether this layer came from a caller.
     pub fn refusal(&self, above: bool, missing: Missing<'_>) -> Refusal {
         let (key, Missing { permission, value, entry, .. }) = (missing.manifest_key(), missing);
+        let in_grant = if key == "files" { entry } else { key };
         let or_caller = |own| if above { Refuser::Caller } else { own };
         let whose = |skill: &SkillName| if above { format!("its caller `{skill}`") } else { "the skill".into() };
         match &self.party {
@@ -225,6 +228,14 @@ impl Layer {
                 advice: Advice::AllowCommands(skill.clone()),
                 need: None,
             },
+            Party::Server(server) => Refusal::new(
+                Refuser::Policy,
+                "its `grant` does not allow it",
+                format!(
+                    "the operator can add {} to `grant.{in_grant}` in the entry of `{server}`",
+                    crate::text::quoted(value)
+                ),
+            ),
             Party::Session => Refusal::new(
                 Refuser::Caller,
                 "it is outside what the calling session may do",

@@ -10,6 +10,7 @@ use crate::{
 };
 
 const REPOSITORY: &str = "sentence-transformers/all-MiniLM-L6-v2";
+const REVISION: &str = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41";
 /// Of `FILES`, in their order.
 const DIGESTS: [&str; 3] = [
     "sha256:953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41",
@@ -46,7 +47,7 @@ async fn download(file: &str, digest: &str, to: &Path, report: Report<'_>) -> Re
     };
     report(SetupStep::Began(&format!("Downloading {file}")));
     let mut response = tls::client(true)?
-        .get(format!("{hub}/{REPOSITORY}/resolve/main/{file}"))
+        .get(format!("{hub}/{REPOSITORY}/resolve/{REVISION}/{file}"))
         .send()
         .await
         .and_then(|response| response.error_for_status())

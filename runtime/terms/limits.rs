@@ -74,6 +74,24 @@ limits! {
 }
 
 impl Limits {
+    /// So high that nothing reaches them.
+    pub(crate) fn none() -> Self {
+        let count = u64::MAX / 2;
+        let (bytes, time) = (ByteSize(count), Time(Duration::from_secs(365 * 86_400)));
+        Self {
+            time,
+            memory: bytes,
+            input: bytes,
+            output: bytes,
+            written: bytes,
+            files: count,
+            handles: count,
+            depth: count,
+            calls: count,
+            http: bytes,
+        }
+    }
+
     /// These limits, lowered where the settings are lower.
     pub(crate) fn at_most(self, settings: &LimitSettings) -> Self {
         self.lower(self.set(settings))

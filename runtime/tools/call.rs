@@ -383,7 +383,14 @@ impl Call {
     }
 
     pub(super) fn changes_so_far(&self) -> Option<Changes> {
-        self.0.top.journal.get().map(Journal::so_far).filter(|changes| !changes.is_empty())
+        let own = self.0.top.journal.get().map(Journal::so_far).filter(|changes| !changes.is_empty());
+        own.or_else(|| self.record(|outcome| (!outcome.changes.is_empty()).then(|| outcome.changes.clone())))
+    }
+
+    /// End its record of changes, and let the next change start another. None while it has a file open for writing.
+    #[cfg(feature = "gateway")]
+    pub(super) fn cut_changes(&self) -> Option<Changes> {
+        self.0.top.journal.get().map_or(Some(Changes::default()), Journal::cut)
     }
 
     /// Add a hint to the outcome, whether or not the call fails.
@@ -427,7 +434,8 @@ impl Call {
     /// All that was recorded under this session's call, with its result.
     pub(crate) fn finish(&self, result: Result<Value>) -> Outcome {
         let changes = self.0.top.journal.get().map(Journal::finish).unwrap_or_default();
-        let mut outcome = Outcome { changes, ..self.record(std::mem::take) }.ended(result);
+        let mut outcome = self.record(std::mem::take).ended(result);
+        outcome.add_changes(changes);
         if let Some(file) = &self.caller().named_policy {
             outcome.hints().for_each(|hint| remedy::name_policy(hint, file));
         }

@@ -9,6 +9,8 @@ pub(crate) mod delegation;
 mod fill;
 pub(crate) mod gate;
 pub(crate) mod json;
+#[cfg(feature = "gateway")]
+mod lasting;
 mod meter;
 mod outcome;
 mod patterns;

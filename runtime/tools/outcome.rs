@@ -86,6 +86,18 @@ impl Outcome {
         true
     }
 
+    /// An outcome has room for one record, and a server's cell keeps its own.
+    pub(super) fn add_changes(&mut self, changes: Changes) {
+        if changes.is_empty() {
+            return;
+        }
+        let earlier = std::mem::replace(&mut self.changes, changes);
+        if !earlier.is_empty() {
+            let (lines, id) = (crate::text::one_line(&earlier.lines(10).join("; ")), earlier.id.unwrap_or_default());
+            self.suggestions.push(format!("an earlier step has changes with the id {id}: {lines}"));
+        }
+    }
+
     pub(super) fn add_suggestion(&mut self, hint: String) {
         if self.suggestions.len() < MAX_SUGGESTIONS && !self.suggestions.contains(&hint) {
             self.suggestions.push(hint);

@@ -1,7 +1,7 @@
 //! The set of upstream servers, and keeping their directory.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
     sync::{Arc, OnceLock, atomic::Ordering::Relaxed},
 };
@@ -11,12 +11,15 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::{
-    Error, Home, Result, Warning,
+    Digest, Error, Home, Result, Warning,
     base::disk,
     terms::{full_name, split_name},
     upstream::{
-        Server, config,
+        Server,
+        cell::CellMaker,
+        config,
         directory::{CacheFile, Details, Directory},
+        server::Surroundings,
     },
 };
 
@@ -28,7 +31,10 @@ pub(crate) struct Upstreams {
     pub use_users: bool,
     pub file: Option<PathBuf>,
     pub cache_file: Option<PathBuf>,
+    pub cells: Arc<OnceLock<CellMaker>>,
     running: Mutex<BTreeMap<String, Arc<Server>>>,
+    /// Of what the policy closed to the cells that are running.
+    closed: Mutex<Option<Digest>>,
     /// Held while the servers are asked.
     pub asking: tokio::sync::Mutex<()>,
 }
@@ -42,6 +48,8 @@ pub(crate) struct Gateway {
     named: Option<PathBuf>,
     project: Option<PathBuf>,
     directory: OnceLock<Directory>,
+    /// Of the entries that are wrong.
+    pub faults: Vec<Error>,
 }
 
 /// What `refresh` found.
@@ -70,27 +78,36 @@ impl Upstreams {
         self.config_file(home).into_iter().chain(caches.into_iter().flatten()).chain(self.cache_file.clone()).collect()
     }
 
-    /// A server whose configuration is as it was keeps running.
-    pub fn gateway(&self, home: &Home, trusted_project: Option<&Path>) -> Result<Gateway> {
-        let configs = match self.config_file(home) {
+    /// A server whose entry is as it was keeps running. One in a cell does so only if `closed` is as it was too.
+    pub fn gateway(&self, home: &Home, project: &Path, is_trusted: bool, closed: Digest) -> Result<Gateway> {
+        let config::Entries { named, mut faults } = match self.config_file(home) {
             Some(file) if self.file.is_some() || file.exists() => {
                 config::parse(&file, &std::fs::read(&file).map_err(|error| Error::unreadable(&file, error))?)?
             }
-            _ => Vec::new(),
+            _ => Default::default(),
         };
+        faults.extend(named.values().filter_map(|config| config.as_ref().err().cloned()));
+        let (logins, cells) = (home.config.join("logins"), self.cells.clone());
+        let surroundings = Arc::new(Surroundings { project: project.into(), logins, cells });
         let mut running = self.running.lock();
-        let server = |(name, config): (String, _)| {
-            let same = running.get(&name).filter(|server| server.config == config).cloned();
-            (name.clone(), same.unwrap_or_else(|| Server::new(name, config)))
-        };
-        *running = configs.into_iter().map(server).collect();
-        let project = trusted_project.map(|project| project.join(PROJECT_COPY));
+        if self.closed.lock().replace(closed) != Some(closed) {
+            running.values().for_each(|server| server.stop_cell());
+        }
+        let mut before = std::mem::take(&mut *running);
+        for (name, config) in named {
+            let is_same = before.get(&name).is_some_and(|server| server.config == config);
+            let kept = is_same.then(|| before.remove(&name)).flatten();
+            running.insert(name.clone(), kept.unwrap_or_else(|| Server::new(name, config, &surroundings)));
+        }
+        before.values().for_each(|server| server.stop_cell());
+        let project = is_trusted.then(|| project.join(PROJECT_COPY));
         Ok(Gateway {
             servers: running.clone(),
             own: Self::own_cache(home),
             named: self.cache_file.clone(),
             project,
             directory: OnceLock::new(),
+            faults,
         })
     }
 
@@ -142,7 +159,8 @@ impl Gateway {
                 (cached && details.servers.contains(server))
                     || directory.tools.iter().any(|tool| split_name(&tool.name).is_some_and(|(own, _)| own == server))
             };
-            directory.unknown = self.names().filter(|server| !listed(server)).map(str::to_owned).collect();
+            let usable = self.servers.values().filter(|server| server.config.is_ok());
+            directory.unknown = usable.map(|server| server.name.clone()).filter(|server| !listed(server)).collect();
             directory.warnings.extend(warnings);
             directory
         })
@@ -150,7 +168,8 @@ impl Gateway {
 
     /// The servers that must be asked before a search can be whole.
     pub fn to_ask(&self, allowed: impl Fn(&str) -> bool) -> Vec<&Arc<Server>> {
-        let open = |server: &&Arc<Server>| allowed(&server.name) && !server.given_up.load(Relaxed);
+        let open =
+            |server: &&Arc<Server>| allowed(&server.name) && server.config.is_ok() && !server.given_up.load(Relaxed);
         let unknown = &self.directory().unknown;
         if !unknown.iter().filter_map(|name| self.server(name)).any(|server| open(&server)) {
             return Vec::new();
@@ -164,9 +183,27 @@ impl Gateway {
             .collect()
     }
 
+    /// The running servers whose tools have changed since the cache was written.
+    pub fn changed(&self) -> Vec<&Arc<Server>> {
+        self.servers.values().filter(|server| self.named.is_none() && server.cache_is_behind.load(Relaxed)).collect()
+    }
+
+    /// Note it if a running server's tools are not those that the cache has for it, as after its upgrade.
+    pub fn compare(&self, server: &Server, tools: &[crate::ToolDefinition]) {
+        let Some(directory) = self.directory.get().filter(|directory| !directory.unknown.contains(&server.name)) else {
+            return;
+        };
+        let cached =
+            directory.tools.iter().filter_map(|tool| split_name(&tool.name)).filter(|(owner, _)| *owner == server.name);
+        if cached.map(|(_, name)| name).collect::<BTreeSet<_>>() != tools.iter().map(|tool| &*tool.name).collect() {
+            server.cache_is_behind.store(true, Relaxed);
+        }
+    }
+
     /// Ask these servers and write the cache, with a copy in `project`. The other servers' tools stay as they were.
     pub async fn refresh(&self, servers: &[&Arc<Server>], project: Option<&Path>) -> Result<Refreshed> {
         let (mut details, mut errors) = (self.details(), Vec::new());
+        servers.iter().for_each(|server| server.cache_is_behind.store(false, Relaxed));
         let answers = futures::future::join_all(servers.iter().map(|server| server.tools(true))).await;
         servers.iter().for_each(|server| server.given_up.store(true, Relaxed));
         let mut answered = Vec::new();

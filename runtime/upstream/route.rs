@@ -11,7 +11,7 @@ use crate::{
     state::HeldResults,
     terms::split_name,
     tools::{Routed, retry},
-    upstream::{Gateway, params, sequence::Sequence, summary::Results},
+    upstream::{Gateway, certainty::Overlap, params, sequence::Sequence, summary::Results},
 };
 
 const CANDIDATES: usize = 12;
@@ -138,6 +138,8 @@ impl<'a> Router<'a> {
                 "The task has values that fit no parameter of `{}`. Name the tool with its parameters as JSON.",
                 best.name
             ))
+        } else if !named && strategy != "workflow" && !self.is_sure(best, &without_addresses(&words)) {
+            Some(format!("`{}` fits best, but is it meant? To run it, name it with its parameters as JSON.", best.name))
         } else {
             None
         };
@@ -152,6 +154,15 @@ impl<'a> Router<'a> {
         let data = retry::call(&caller, &best.name, answer["params"].clone()).await?;
         (answer["ran"], answer["result"]) = (true.into(), self.shorten(&answer["params"], data));
         Ok(answer)
+    }
+
+    fn is_sure(&self, best: &Candidate, task: &str) -> bool {
+        let lead = || {
+            let ranked = self.caller.scope().rank(task, 2, &|_| true).unwrap_or_default();
+            let own = ranked.first().filter(|(_, tool)| tool.name == best.name).map_or(0.0, |(score, _)| *score);
+            own / ranked.get(1).map_or(f32::MIN_POSITIVE, |(score, _)| *score)
+        };
+        Overlap::of(task, &best.name, &best.definition, &best.params, &ACTS.join(" ")).is_sure(lead)
     }
 
     /// The first of the ways that gives any tool, and its tools.

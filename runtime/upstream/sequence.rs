@@ -97,13 +97,14 @@ async fn step(caller: &Call, item: &Item, known: &[&str], chained: bool) -> Resu
     let written = Value::from(item.params.clone());
     let params = if chained { Template::parse(&written, Spelling::Dollar, known)? } else { Template::Literal(written) };
     let tool = match caller.resolve(&item.tool).await {
-        // A batch's calls fail one by one. Half a chain is no use.
-        Ok(bound) if chained => {
+        Ok(bound) => {
             gate::permit(caller, bound.tool.facts())?;
-            params.is_literal().then(|| bound.tool.check_input(&params.fill(&Variables::default())?)).transpose()?;
+            // A batch's calls fail one by one. Half a chain is no use.
+            (chained && params.is_literal())
+                .then(|| bound.tool.check_input(&params.fill(&Variables::default())?))
+                .transpose()?;
             bound.tool.name.to_string()
         }
-        Ok(bound) => bound.tool.name.to_string(),
         // A server that is down may be up by its turn.
         Err(error) if error.never_sent => item.tool.clone(),
         Err(error) => return Err(error),

@@ -1,168 +1,222 @@
 //! One upstream server: started on first use, and again after it has died.
 
 use std::{
-    collections::HashMap,
-    process::Stdio,
-    sync::{Arc, atomic::AtomicBool},
+    path::PathBuf,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
 use parking_lot::Mutex;
 use rmcp::{
-    ClientHandler, RoleClient, ServiceExt,
-    model::{ClientConfig, Implementation, ProgressNotificationParam, ProgressToken},
-    service::{NotificationContext, RunningService},
+    RoleClient,
+    model::ProtocolVersion,
+    service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService},
     transport::{
-        StreamableHttpClientTransport, TokioChildProcess, streamable_http_client::StreamableHttpClientTransportConfig,
+        StreamableHttpClientTransport, auth::AuthClient, streamable_http_client::StreamableHttpClientTransportConfig,
     },
 };
-use tokio::io::AsyncReadExt;
+use tokio::task::AbortHandle;
 
 use crate::{
-    Call, Cause, Error, Progress, Result, ToolDefinition,
-    base::{text, tls},
+    Call, Cause, Error, Remedy, Result,
+    base::text,
     upstream::{
-        config::{ServerConfig, expand},
-        tool,
+        cell::{CellMaker, RunningCell},
+        config::ServerConfig,
+        failure::Failure,
+        http::Http,
+        listener::Listener,
+        process::{Pipes, Process},
+        stdio::Stdio,
+        tokens::Tokens,
+        variables::{Filled, Filler, Keys},
     },
 };
 
 /// A package runner may have to download the server first.
-const START: Duration = Duration::from_secs(60);
-const MAX_PAGES: usize = 1000;
-const MAX_MESSAGE: usize = 64 << 20;
-/// All that a server gets of our environment, beside its own `env`.
-const INHERITED: [&str; 8] = ["PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG", "TMPDIR"];
+pub(super) const START: Duration = Duration::from_secs(60);
+
+/// What all of a host's servers share.
+pub(super) struct Surroundings {
+    pub project: PathBuf,
+    pub logins: PathBuf,
+    pub cells: Arc<OnceLock<CellMaker>>,
+}
 
 pub(crate) struct Server {
     pub name: String,
-    pub(super) config: ServerConfig,
+    pub(super) config: Result<ServerConfig>,
+    surroundings: Arc<Surroundings>,
     connection: tokio::sync::Mutex<Option<Arc<Connection>>>,
+    /// Of its latest cell.
+    cell: Mutex<Option<AbortHandle>>,
+    /// It has refused the greeting of the revisions before 2026-07-28.
+    has_no_greeting: AtomicBool,
     /// Whether asking it for want of a cache has failed, so that not every search waits for it.
     pub(super) given_up: AtomicBool,
+    /// Its tools are no longer those in the cache.
+    pub cache_is_behind: Arc<AtomicBool>,
 }
 
-pub(super) type Connection = RunningService<RoleClient, Listener>;
-
-#[derive(Default)]
-pub(super) struct Listener {
-    /// Forgotten when the server says that they have changed.
-    tools: Mutex<Option<Arc<[ToolDefinition]>>>,
-    /// The calls under way, each with its last notice.
-    pub watching: Mutex<HashMap<ProgressToken, (Call, Option<Progress>)>>,
+pub(super) struct Connection {
+    pub service: RunningService<RoleClient, Listener>,
+    pub keys: Keys,
+    /// The call that its cell is, if it has one.
+    pub cell: Option<Call>,
 }
 
-impl ClientHandler for Listener {
-    fn get_info(&self) -> ClientConfig {
-        ClientConfig::new(Default::default(), Implementation::new("skillcell", env!("CARGO_PKG_VERSION")))
-    }
-
-    async fn on_progress(&self, step: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
-        let progress = Progress { done: step.progress, total: step.total, message: step.message };
-        let call = self.watching.lock().get_mut(&step.progress_token).map(|(call, last)| {
-            *last = Some(progress.clone());
-            call.clone()
-        });
-        call.inspect(|call| call.progress(progress));
-    }
-
-    async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
-        self.tools.lock().take();
-    }
-}
+type Greeted = Result<RunningService<RoleClient, Listener>, ClientInitializeError>;
 
 impl Server {
-    pub(super) fn new(name: String, config: ServerConfig) -> Arc<Self> {
-        Arc::new(Self { name, config, connection: Default::default(), given_up: false.into() })
+    pub(super) fn new(name: String, config: Result<ServerConfig>, surroundings: &Arc<Surroundings>) -> Arc<Self> {
+        Arc::new(Self {
+            name,
+            config,
+            surroundings: surroundings.clone(),
+            connection: Default::default(),
+            cell: Mutex::default(),
+            has_no_greeting: false.into(),
+            given_up: false.into(),
+            cache_is_behind: Arc::default(),
+        })
+    }
+
+    pub(super) fn config(&self) -> Result<&ServerConfig> {
+        self.config.as_ref().map_err(Clone::clone)
+    }
+
+    pub(super) fn filler(&self) -> Result<Filler<'_>> {
+        Ok(Filler { config: self.config()?, project: &self.surroundings.project, keys: Keys::default() })
+    }
+
+    pub(super) fn tokens(&self, address: &str) -> Tokens {
+        Tokens {
+            file: Tokens::file(&self.surroundings.logins, &self.name),
+            address: address.into(),
+            client_secret: None,
+        }
     }
 
     pub(super) async fn connection(&self) -> Result<Arc<Connection>> {
+        self.config()?;
         let mut slot = self.connection.lock().await;
-        if let Some(connection) = slot.as_ref().filter(|connection| !connection.is_transport_closed()) {
+        if let Some(connection) = slot.as_ref().filter(|connection| !connection.service.is_transport_closed()) {
             return Ok(connection.clone());
         }
-        let late = |_| Err(Error::unreachable("no answer within 60 s"));
+        let late = |_| Err(Error::unreachable("it gave no answer within 60 s"));
         let started = tokio::time::timeout(START, Box::pin(self.start())).await.unwrap_or_else(late);
         let connection = started.map_err(|error| error.at(format_args!("the server `{}` did not start", self.name)))?;
         Ok(slot.insert(connection.into()).clone())
     }
 
+    /// Some older servers never answer a request that they do not know, so the older greeting comes first.
     async fn start(&self) -> Result<Connection> {
-        let failed = |why: String| Error::unreachable(text::shorten(&text::one_line(&why), 1000));
-        let config = &self.config;
-        let Some(program) = &config.command else {
-            let header = |(name, value): (&String, &String)| {
-                name.parse()
-                    .ok()
-                    .zip(expand(value)?.parse().ok())
-                    .ok_or_else(|| Error::invalid(Cause::Upstream, format!("the header `{name}` is not valid")))
-            };
-            let url = expand(config.url.as_deref().unwrap_or_default())?;
-            let settings = StreamableHttpClientTransportConfig::with_uri(&*url)
-                .custom_headers(config.headers.iter().map(header).collect::<Result<_>>()?);
-            let transport = StreamableHttpClientTransport::with_client(tls::client(false)?, settings);
-            return Listener::default().serve(transport).await.map_err(|error| failed(self.without_url(&error)));
+        let has_no_greeting = self.has_no_greeting.load(Relaxed);
+        let (failure, keys) = match self.connect(has_no_greeting).await? {
+            Ok(connection) => return Ok(connection),
+            Err((Failure::Refused(words), keys)) => match self.connect(!has_no_greeting).await? {
+                Ok(connection) => {
+                    self.has_no_greeting.store(!has_no_greeting, Relaxed);
+                    return Ok(connection);
+                }
+                Err((Failure::Refused(_), _)) => (Failure::Words(words), keys),
+                Err(failed) => failed,
+            },
+            Err(failed) => failed,
         };
-        let mut command = tokio::process::Command::new(expand(program)?);
-        command.env_clear().envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
-        command.args(config.args.iter().map(|arg| expand(arg)).collect::<Result<Vec<_>>>()?);
-        for (name, value) in &config.env {
-            command.env(name, expand(value)?);
-        }
-        if let Some(cwd) = &config.cwd {
-            command.current_dir(cwd);
-        }
-        let spawned = TokioChildProcess::builder(command)
-            .stderr(Stdio::piped())
-            .max_line_length(MAX_MESSAGE)
-            .process_tree_cleanup(true)
-            .spawn();
-        let (transport, errors) = spawned.map_err(|error| failed(format!("cannot run `{program}`: {error}")))?;
-        // Read to its end, or the server would block on it. Its start is kept, to say why a start failed.
-        let said = tokio::spawn(async move {
-            let (mut start, mut errors) = (Vec::new(), errors?);
-            (&mut errors).take(2000).read_to_end(&mut start).await.ok()?;
-            tokio::io::copy(&mut errors, &mut tokio::io::sink())
-                .await
-                .ok()
-                .map(|_| String::from_utf8_lossy(&start).into_owned())
-        });
-        match Listener::default().serve(transport).await {
-            Ok(connection) => Ok(connection),
-            Err(error) => {
-                let said =
-                    tokio::time::timeout(Duration::from_millis(200), said).await.ok().and_then(Result::ok).flatten();
-                Err(failed(said.filter(|said| !said.trim().is_empty()).unwrap_or_else(|| error.to_string())))
+        Err(Error { never_sent: true, ..self.explain("it", failure, &keys, Cause::Unreachable) })
+    }
+
+    async fn connect(&self, without_greeting: bool) -> Result<Result<Connection, (Failure, Keys)>> {
+        let lifecycle = match without_greeting {
+            true => ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] },
+            false => ClientLifecycleMode::Initialize,
+        };
+        let (mut entry, listener) = (self.filler()?.fill_all()?, Listener::new(&self.cache_is_behind));
+        let greeting = async {
+            if entry.words.is_empty() {
+                return Ok((self.greet_over_http(&entry, listener, lifecycle).await?, None));
             }
+            let (transport, cell) = self.run(&mut entry)?;
+            Ok((listener.serve_with_lifecycle(transport, lifecycle).await, cell))
+        };
+        let greeted: Result<(Greeted, _)> = greeting.await;
+        let keys = entry.keys;
+        let (service, cell) = match greeted.map_err(|error| Error { message: keys.hide(&error.message), ..error })? {
+            (Ok(service), cell) => (service, cell),
+            (Err(error), _) => return Ok(Err((error.into(), keys))),
+        };
+        let tells_of_changes = |info: Arc<rmcp::model::ServerPeerInfo>| {
+            info.capabilities.tools.as_ref().is_some_and(|tools| tools.list_changed == Some(true))
+        };
+        if without_greeting && service.peer_info().is_some_and(tells_of_changes) {
+            service.service().tools.clone().subscribe(service.peer()).await;
+        }
+        Ok(Ok(Connection { service, keys, cell }))
+    }
+
+    fn run(&self, entry: &mut Filled) -> Result<(Stdio, Option<Call>)> {
+        let (pipes, streams) =
+            Pipes::new().map_err(|error| Error::unreachable(format!("it cannot have pipes: {error}")))?;
+        let (process, cell) = match &self.config()?.grant {
+            None => (Process::start(entry, streams)?, None),
+            Some(grant) => {
+                let make =
+                    self.surroundings.cells.get().ok_or_else(|| Error::unreachable("the host has no cells yet"))?;
+                let cell = RunningCell::start(make, &self.name, &self.filler()?.fill_grant(grant)?, entry, streams)?;
+                *self.cell.lock() = Some(cell.task.abort_handle());
+                let call = cell.call.clone();
+                (Process::Confined(cell), Some(call))
+            }
+        };
+        Ok((Stdio::new(process, pipes, entry.keys.clone()), cell))
+    }
+
+    async fn greet_over_http(
+        &self,
+        entry: &Filled,
+        listener: Listener,
+        lifecycle: ClientLifecycleMode,
+    ) -> Result<Greeted> {
+        let header = |(name, value): &(String, String)| {
+            let invalid = || Error::invalid(Cause::Upstream, format!("the header `{name}` is not valid"));
+            name.parse().ok().zip(value.parse().ok()).ok_or_else(invalid)
+        };
+        let headers = entry.headers.iter().map(header).collect::<Result<_>>()?;
+        let settings = StreamableHttpClientTransportConfig::with_uri(&*entry.url).custom_headers(headers);
+        Ok(match self.tokens(&entry.url).logged_in().await? {
+            Some(manager) => {
+                let transport =
+                    StreamableHttpClientTransport::with_client(AuthClient::new(Http::new()?, manager), settings);
+                listener.serve_with_lifecycle(transport, lifecycle).await
+            }
+            None => {
+                listener
+                    .serve_with_lifecycle(StreamableHttpClientTransport::with_client(Http::new()?, settings), lifecycle)
+                    .await
+            }
+        })
+    }
+
+    /// `subject` is what the sentence calls the server.
+    pub(super) fn explain(&self, subject: &str, failure: Failure, keys: &Keys, cause: Cause) -> Error {
+        match failure {
+            Failure::Words(words) | Failure::Refused(words) => {
+                Error::failed(cause, format!("{subject} {}", text::shorten(&text::one_line(&keys.hide(&words)), 2000)))
+            }
+            Failure::WantsLogin => Error::denied(Cause::Login, format!("{subject} wants a login (401 Unauthorized)"))
+                .remedy(Remedy::LogIn { server: self.name.clone() }, |how| {
+                    format!("the operator can log in with {how}, or check the key in its `headers`")
+                }),
         }
     }
 
-    /// An address may hold a key, and the HTTP client's messages quote it.
-    pub(super) fn without_url(&self, error: &(dyn std::error::Error + 'static)) -> String {
-        let words = tls::with_causes(error);
-        words
-            .split(' ')
-            .map(|word| if self.config.url.is_some() && word.contains("://") { "(its address)" } else { word })
-            .collect::<Vec<_>>()
-            .join(" ")
-    }
-
-    pub async fn tools(&self, afresh: bool) -> Result<Arc<[ToolDefinition]>> {
-        let connection = self.connection().await?;
-        if let Some(tools) = connection.service().tools.lock().clone().filter(|_| !afresh) {
-            return Ok(tools);
-        }
-        let failed =
-            |why: String| Error::unreachable(format!("the server `{}` did not list its tools: {why}", self.name));
-        let listed = tokio::time::timeout(START, connection.list_all_tools_with_max_pages(MAX_PAGES))
-            .await
-            .map_err(|error| failed(error.to_string()))?;
-        let tools = listed
-            .map_err(|error| failed(self.without_url(&error)))?
-            .items
-            .into_iter()
-            .map(|listed| tool::definition(listed, &self.config));
-        Ok(connection.service().tools.lock().insert(tools.collect()).clone())
+    /// Forget its tokens. False if there were none.
+    pub fn log_out(&self) -> bool {
+        std::fs::remove_file(Tokens::file(&self.surroundings.logins, &self.name)).is_ok()
     }
 
     /// Let go of a connection that has failed, so that the next call makes a new one.
@@ -170,9 +224,18 @@ impl Server {
         self.connection.lock().await.take_if(|current| Arc::ptr_eq(current, failed));
     }
 
+    pub(super) fn stop_cell(&self) {
+        self.cell.lock().take().inspect(AbortHandle::abort);
+        // The cell's call holds on to the host's view, and so to this server.
+        if let Ok(mut connection) = self.connection.try_lock() {
+            connection.take_if(|connection| connection.cell.is_some());
+        }
+    }
+
     pub(super) async fn stop(&self) {
         if let Some(mut connection) = self.connection.lock().await.take().and_then(Arc::into_inner) {
-            let _ = connection.close_with_timeout(Duration::from_secs(4)).await;
+            let _ = connection.service.close_with_timeout(Duration::from_secs(4)).await;
         }
+        self.stop_cell();
     }
 }

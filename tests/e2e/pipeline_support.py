@@ -96,6 +96,7 @@ class Request:
     authorization: str | None
     raw: str
     arrived: float
+    api_key: str | None
 
     @property
     def json(self) -> Any:
@@ -125,7 +126,7 @@ def model_server() -> Iterator[Model]:
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             raw = self.rfile.read(int(self.headers["content-length"])).decode()
-            request = Request(self.path, self.headers["authorization"], raw, time.monotonic())
+            request = Request(self.path, self.headers["authorization"], raw, time.monotonic(), self.headers["api-key"])
             model.requests.append(request)
             answer = model.answers.pop(0) if len(model.answers) > 1 else model.answers[0]
             answer = answer(request) if callable(answer) else answer
@@ -172,9 +173,10 @@ for line in sys.stdin:
         print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **answer}), flush=True)
 """
 READ_ONLY = {"annotations": {"readOnlyHint": True}}
+HARMLESS = {"annotations": {"destructiveHint": False}}
 UPSTREAMS: dict[str, dict[str, Json]] = {
-    "site": {"get_page": READ_ONLY, "edit": {}, "deploy": {"annotations": {"destructiveHint": True}}, "publish": {}},
-    "vault": {"get_names": READ_ONLY, "get_key": {**READ_ONLY, "_meta": {"sensitive": True}}, "tidy": {}},
+    "site": {"get_page": READ_ONLY, "edit": HARMLESS, "deploy": {}, "publish": HARMLESS},
+    "vault": {"get_names": READ_ONLY, "get_key": {**READ_ONLY, "_meta": {"sensitive": True}}, "tidy": HARMLESS},
 }
 ALL_TOOLS = [f"{server}__{tool}" for server, tools in UPSTREAMS.items() for tool in tools]
 

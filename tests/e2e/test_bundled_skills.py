@@ -136,6 +136,9 @@ TABLES: dict[str, str | bytes] = {
     "semicolons": "id;price\r\n007;1,5\r\n8;é",
     "declared": "sep=|\nid|price\n007|1,5\n8|é\n",
     "unicode-text": "id\tprice\r\n007\t1,5\r\n8\té\r\n".encode("utf-16"),
+    "fenced": '```csv\nid,price\n007,"1,5"\n8,é\n```\n',
+    "fenced-in-a-reply": 'Here it is:\r\n\r\n```\r\nid,price\r\n007,"1,5"\r\n8,é\r\n```\r\nAnything else?',
+    "closing-fence": "id;price\n007;1,5\n8;é\n```",
     "title-and-gaps": "\ufeffPrices;;\n;;\nid;price;\n007;1,5;\n\n8;é;\n;;\n",
 }
 
@@ -160,11 +163,21 @@ def test_quotes_and_line_breaks_in_values(skills: Skills) -> None:
         ('a,b\n1,"x\n2,"y"\n3,z\n', "quote"),
         ("price\n1,5\n2,5\n", "set `header_line`"),
         ("a,b;c\n1,2;3\n", "set `delimiter`"),
+        ("Region,Sales,\n,2025,2026\nNorth,1,2\nSouth,3,4\n", "two rows"),
+        ("Region,Sales,Costs\nname,total,total\nNorth,1,2\nSouth,3,4\n", "two rows"),
+        ("time,mass\ns,kg\n1,2.5\n2,3.5\n", "two rows"),
+        ("Person,,Place\nfirst,last,city\nAda,Lovelace,London\n", "two rows"),
+        ("```\na,b\n1,2\n```\n```\nc,d\n3,4\n```\n", "code fence"),
         (b"a,b\n1,\xe9\n", "UTF-8"),
     ],
 )
 def test_a_doubtful_table_is_refused(skills: Skills, table: str | bytes, words: str) -> None:
     assert words in skills.convert(table, code=2)
+
+
+def test_a_value_may_hold_a_fence_and_a_first_row_may_lack_its_number(skills: Skills) -> None:
+    rows = skills.convert('code,size\n"```\nx\n```",n/a\ny,2\n')
+    assert rows == [{"code": "```\nx\n```", "size": "n/a"}, {"code": "y", "size": "2"}]
 
 
 def test_the_delimiter_can_be_given(skills: Skills) -> None:

@@ -22,6 +22,12 @@ def test_a_batch_runs_in_order_and_each_call_has_its_own_end(servers: Gateway) -
     assert servers.called() == ["odd__poke", "odd__verbatim", "db__list_tables"]
 
 
+def test_a_batch_with_a_denied_call_runs_none(servers: Gateway) -> None:
+    servers.cell.write(servers.cell.home / "policy.yaml", "deny: {tools: [db__reset]}")
+    servers.plan("BATCH", step("poke"), step("db__reset"), code=3)
+    assert servers.calls() == []
+
+
 @pytest.mark.parametrize(("kind", "most"), [("BATCH", 10), ("CHAIN", 5)])
 def test_a_plan_has_a_greatest_length(servers: Gateway, kind: str, most: int) -> None:
     assert f"1 to {most} calls" in servers.plan(kind, *[step("peek")] * (most + 1), code=4)["error"]["message"]

@@ -72,6 +72,8 @@ def test_a_task_becomes_one_call(servers: Gateway, task: str, tool: str, params:
         ("is `reset` safe? {}", "does not run on a guess"),
         ('do not use db__reset, just run a query {"sql": "select 1"}', ""),
         ("list_tables or list_databases", "Several tools fit"),
+        ("list the databases that were hacked last night", "is it meant?"),
+        ("look at the weather", "is it meant?"),
         ("xylophone", "No tool fits"),
     ],
 )

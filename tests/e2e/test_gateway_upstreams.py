@@ -4,12 +4,14 @@ import json
 import os
 import shutil
 import signal
+import sys
+from contextlib import ExitStack
 from typing import Any
 
 import httpx2
 import pytest
 from conftest import REPOSITORY, Cell
-from gateway_servers import gateway, mock, npm
+from gateway_servers import HERE, gateway, mock, npm
 from mcp_clients import GUESTS, PATIENCE, listening, script, text, wait_for, wire
 
 
@@ -44,20 +46,12 @@ def test_real_servers_keep_their_images_and_structure(cell: Cell) -> None:
 
 
 def test_a_server_gets_a_minimal_environment(cell: Cell) -> None:
+    cell.env = {name: cell.env[name] for name in ("PATH", "HOME", "SKILLCELL_HOME")}
     cell.env |= {"OUR_KEY": "passed on", "OTHER_KEY": "kept back"}
     servers = gateway(cell, everything=npm("everything", env={"KEY": "${OUR_KEY}", "MODE": "${UNSET:-plain}"}))
     env = servers.call("everything__get-env")["data"]
     assert (env.pop("KEY"), env.pop("MODE")) == ("passed on", "plain")
-    assert set(env) - {"__CF_USER_TEXT_ENCODING"} <= {
-        "PATH",
-        "HOME",
-        "USER",
-        "LOGNAME",
-        "SHELL",
-        "TERM",
-        "LANG",
-        "TMPDIR",
-    }
+    assert set(env) - {"__CF_USER_TEXT_ENCODING"} == {"PATH", "HOME"}
 
 
 def test_a_real_server_killed_in_mid_call_is_restarted(cell: Cell) -> None:
@@ -71,7 +65,7 @@ def test_a_real_server_killed_in_mid_call_is_restarted(cell: Cell) -> None:
         os.kill(int(pid.read_text()), signal.SIGKILL)
         lost = server.answer(request)["result"]
         assert lost["isError"]
-        assert "the server `everything` gave no answer" in text(lost)
+        assert "the server `everything` ended without an answer" in text(lost)
         assert text(server.call("everything__echo", message="again")) == "Echo: again"
 
 
@@ -83,7 +77,7 @@ def test_a_server_over_http_gets_its_headers_and_may_restart(cell: Cell) -> None
             servers = gateway(cell, web={"url": url, "headers": {"X-Key": "${KEY}"}}, bare={"url": f"{url}?k=hush"})
             wait_for(lambda: "route" in server.tools())
             assert text(server.call("web__echo", message="hi")) == "Echo: hi"
-            refused = servers.call("bare__echo", {"message": "hi"}, code=1)["error"]["message"]
+            refused = servers.call("bare__echo", {"message": "hi"}, code=3)["error"]["message"]
             assert "the server `bare` did not start" in refused
             assert "401" in refused
             assert "hush" not in refused
@@ -218,3 +212,26 @@ def test_data_with_a_content_list_is_not_taken_for_blocks(cell: Cell) -> None:
     with wire(cell) as server:
         result = server.call("call", name="odd__verbatim", arguments={"text": json.dumps(data)})
     assert result["structuredContent"] == data
+
+
+def test_search_follows_a_list_that_has_changed(cell: Cell) -> None:
+    gateway(cell, "odd")
+    cell.run("refresh")
+    with wire(cell) as server:
+        assert "odd__sprout" not in text(server.call("search", query="a tool that came later"))
+        server.call("odd__grow")
+        wait_for(lambda: "odd__sprout" in text(server.call("search", query="a tool that came later")))
+
+
+@pytest.mark.parametrize("transport", ["streams", "http"])
+def test_a_server_that_speaks_only_the_newest_revision(cell: Cell, transport: str) -> None:
+    command = [sys.executable, str(HERE / "upstream_newest.py")]
+    with ExitStack() as stack:
+        if transport == "http":
+            gateway(cell, new={"url": stack.enter_context(listening(cell, *command, "http"))})
+        else:
+            gateway(cell, new={"command": command[0], "args": command[1:]})
+        server = stack.enter_context(wire(cell))
+        assert server.call("new__revision")["structuredContent"] == {"result": "2026-07-28"}
+        server.call("new__grow")
+        wait_for(lambda: "new__sprout" in text(server.call("search", query="a tool that came later")))

@@ -58,7 +58,7 @@ def test_a_link_or_a_special_file(cell: Cell, mode: int, message: str) -> None:
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"other/SKILL.md": SKILL}, "other"),
+        ({"skills/other/SKILL.md": SKILL}, "other"),
         ({"notes/README.md": b""}, "no SKILL.md"),
         ({"notes/SKILL.md": SKILL, "./notes/SKILL.md": SKILL + b"More."}, "is there twice"),
         ({"notes/SKILL.md": SKILL, "notes/a\nb": b""}, "control character"),
@@ -101,3 +101,34 @@ def test_what_is_left_out_counts_against_no_limit(cell: Cell) -> None:
     litter = {f"node_modules/a/{number}.js": b"" for number in range(10_001)}
     cell.run("install", archive(cell, {"SKILL.md": SKILL, **litter}), "--yes")
     assert list(pins(cell)["notes"]["files"]) == ["SKILL.md"]
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [("crème".encode(), "crème"), ("cre\u0300me".encode(), "crème"), ("説明".encode(), "説明"), (b"cr\x8ame", "crème")],
+)
+def test_a_name_with_no_flag_for_its_encoding_is_kept(cell: Cell, written: bytes, name: str) -> None:
+    stand_in = "X" * len(written)
+    file = archive(cell, {"notes/SKILL.md": SKILL, f"notes/{stand_in}.md": b"a"})
+    file.write_bytes(file.read_bytes().replace(stand_in.encode(), written))
+    cell.run("install", file, "--yes")
+    assert list(pins(cell)["notes"]["files"]) == ["SKILL.md", f"{name}.md"]
+
+
+@pytest.mark.parametrize("wrapper", ["notes-main", "notes-1.2.0", "acme-notes-1ff04c3", "notes 2", "My Notes"])
+def test_the_one_folder_at_an_archives_top_may_have_any_name(cell: Cell, wrapper: str) -> None:
+    file = archive(cell, {f"{wrapper}/SKILL.md": SKILL, f"__MACOSX/{wrapper}/._SKILL.md": b"fork"})
+    cell.run("install", file, "--yes", "--lock", "skillcell.lock")
+    other = with_home(cell, "other")
+    other.run("install", "--locked", "--yes")
+    assert body(other, "notes") == "Zipped."
+
+
+def test_below_that_folder_the_rule_on_names_stands(cell: Cell) -> None:
+    assert "memo" in refused(cell, archive(cell, {"repo-main/memo/SKILL.md": SKILL, "repo-main/README.md": b""}), 2)
+
+
+def test_an_unpacked_download_installs_and_a_misnamed_folder_does_not(cell: Cell) -> None:
+    cell.run("install", cell.write("memo/SKILL.md", SKILL).parent, "--yes", code=2)
+    cell.run("install", cell.write("notes-main/SKILL.md", SKILL).parent, "--yes")
+    assert body(cell, "notes") == "Zipped."

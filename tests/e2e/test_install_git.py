@@ -175,3 +175,63 @@ def test_a_few_trees_that_list_endless_files_are_refused(cell: Cell) -> None:
     made = git(cell, repository, "commit-tree", "-m", "nested", entry.split()[2]).strip()
     git(cell, repository, "update-ref", "HEAD", made)
     assert "32 MiB" in cell.run("install", repository.as_uri(), "--yes", code=4).stderr
+
+
+@pytest.mark.usefixtures("github")
+@pytest.mark.parametrize(
+    ("address", "expected", "text"),
+    [
+        ("https://github.com/acme/skills", ["charts", "notes", "slides"], "Second."),
+        ("github.com/acme/skills/", ["charts", "notes", "slides"], "Second."),
+        ("https://www.github.com/acme/skills?tab=readme-ov-file#usage", ["charts", "notes", "slides"], "Second."),
+        ("https://github.com/acme/skills#readme", ["charts", "notes", "slides"], "Second."),
+        ("https://github.com/acme/skills/tree/feature/next", ["charts", "notes", "slides"], "Third."),
+        ("https://github.com/acme/skills/tree/feature/next/skills", ["charts", "notes"], "Third."),
+        ("https://github.com/acme/skills/tree/feature%2Fnext/skills/notes/", ["notes"], "Third."),
+        ("https://github.com/acme/skills/blob/main/skills/notes/SKILL.md?plain=1#L3", ["notes"], "Second."),
+        ("https://github.com/acme/skills/blob/FIRST/skills/notes/SKILL.md", ["notes"], "First."),
+        ("https://raw.githubusercontent.com/acme/skills/refs/heads/feature/next/skills/notes/SKILL.md", ["notes"], "Third."),
+        ("https://github.com/acme/skills/commit/FIRST", ["charts", "notes", "slides"], "First."),
+        ("https://github.com/acme/skills/releases/tag/v1", ["charts", "notes", "slides"], "First."),
+        ("https://github.com/acme/skills/archive/refs/tags/v1.zip", ["charts", "notes", "slides"], "First."),
+        ("https://github.com/acme/skills/pull/7/files", ["charts", "notes", "slides"], "Third."),
+    ],
+)  # fmt: skip
+def test_a_page_installs_what_it_shows(
+    cell: Cell, repository: Path, address: str, expected: list[str], text: str
+) -> None:
+    git(cell, repository, "update-ref", "refs/pull/7/head", "feature/next")
+    cell.run("install", address.replace("FIRST", git(cell, repository, "rev-parse", "v1^{commit}")), "--yes")
+    assert (list(pins(cell)), body(cell, "notes")) == (expected, text)
+    cell.run("update", "--yes")
+    assert (list(pins(cell)), body(cell, "notes")) == (expected, text)
+
+
+@pytest.mark.usefixtures("github")
+@pytest.mark.parametrize("page", ["tree/main/skills/notes/my%20scripts", "blob/main/skills/notes/my%20scripts/run.py"])
+def test_a_page_inside_a_skill_installs_that_skill(cell: Cell, repository: Path, page: str) -> None:
+    cell.write(repository / "skills/notes/my scripts/run.py", "")
+    commit(cell, repository)
+    cell.run("install", f"https://github.com/acme/skills/{page}", "--yes")
+    assert list(pins(cell)) == ["notes"]
+
+
+@pytest.mark.usefixtures("github")
+@pytest.mark.parametrize("page", ["issues/3", "tree/main/no-such-folder", "tree/no-such-branch/skills"])
+def test_a_page_that_shows_no_skill_installs_nothing(cell: Cell, page: str) -> None:
+    assert cell.run("install", f"https://github.com/acme/skills/{page}", "--yes", code=None).code in (1, 2)
+    assert pins(cell) == {}
+
+
+@pytest.mark.parametrize("kind", ["git", "folder", "archive"])
+def test_a_skill_at_the_top_hides_none_below_it(cell: Cell, kind: str) -> None:
+    top = cell.skill("kit")
+    for folder in ("skills/notes", "skills/notes/inner", "examples/sample"):
+        cell.skill(top / folder)
+    commit(cell, top)
+    git(cell, top, "archive", "--prefix=kit-main/", "--output=../kit.zip", "HEAD")
+    source = {"git": top.as_uri(), "folder": top, "archive": "kit.zip"}[kind]
+    for flags, expected in [([], ["kit", "notes"]), (["--skill", "notes"], ["notes"]), (["--skill", "kit"], ["kit"])]:
+        fresh = with_home(cell, "-".join(expected))
+        fresh.run("install", source, *flags, "--yes")
+        assert list(pins(fresh)) == expected

@@ -26,7 +26,7 @@ from pipeline_support import (
 )
 
 READ_ONLY = {"site__get_page", "vault__get_names", "vault__get_key"}
-# By annotation, by `_meta` and by the policy.
+# For want of an annotation, by `_meta` and by the policy.
 SENSITIVE = {"site__deploy", "vault__get_key", "site__publish"}
 SKILLS = ("alpha", "beta", "gamma")
 

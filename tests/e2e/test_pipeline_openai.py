@@ -2,6 +2,8 @@
 
 import json
 import socket
+import time
+from email.utils import formatdate
 
 import pytest
 from conftest import Cell, Ran
@@ -115,6 +117,40 @@ def test_a_429_is_tried_again_when_the_server_says(cell: Cell, model: Model) -> 
     assert second.arrived - first.arrived >= 2
 
 
+def test_the_time_to_try_again_may_be_a_date(cell: Cell, model: Model) -> None:
+    model.answers = [
+        lambda _: fails(429, "Wait", {"retry-after": formatdate(time.time() + 3, usegmt=True)}),
+        says("Done."),
+    ]
+    assert run(cell, model).stdout == "Done.\n"
+    assert model.requests[1].arrived - model.requests[0].arrived >= 1.9
+
+
+def test_the_models_message_goes_back_whole_and_every_object_has_properties(cell: Cell, model: Model) -> None:
+    upstreams(cell)
+    call = {"id": "1", "type": "function", "function": {"name": "site__get_page", "arguments": "{}"}}
+    call |= {"extra_content": {"google": {"thought_signature": "c2ln"}}}
+    message = {"reasoning_content": "I should look first.", "tool_calls": [call]}
+    model.answers = [completion("tool_calls", **message), says("Done.")]
+    run(cell, model, tools=["get_page"])
+    assert model.requests[0].json["tools"][0]["function"]["parameters"] == {"type": "object", "properties": {}}
+    assert message.items() <= model.requests[1].json["messages"][1].items()
+
+
+def test_content_that_is_a_list_gives_its_text_without_the_thinking(cell: Cell, model: Model) -> None:
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
+    model.answers = [completion(content=[thinking, {"type": "text", "text": "One"}, {"type": "text", "text": " two."}])]
+    assert run(cell, model).stdout == "One two.\n"
+
+
+@pytest.mark.parametrize("end", ["", "/", "/chat/completions"])
+def test_a_query_in_the_address_stays_at_its_end(cell: Cell, model: Model, end: str) -> None:
+    cell.env["MODEL_KEY"] = KEY
+    run(cell, model, base_url=f"{model.url}{end}?api-version=2024-10-21", api_key_env="MODEL_KEY")
+    [request] = model.requests
+    assert (request.path, request.api_key) == ("/v1/chat/completions?api-version=2024-10-21", KEY)
+
+
 def test_a_5xx_is_tried_again_after_a_pause(cell: Cell, model: Model) -> None:
     model.answers = [Answer(b"<h1>Bad Gateway</h1>", 502), says("Done.")]
     assert run(cell, model).stdout == "Done.\n"
@@ -131,7 +167,11 @@ def test_a_5xx_is_tried_again_after_a_pause(cell: Cell, model: Model) -> None:
         (Answer(b"", 307, {"location": "/elsewhere"}), 1, "answered 307"),
         (Answer(b"<html>"), 1, "not JSON"),
         (Answer(b""), 1, "not JSON"),
-        (Answer({"choices": []}), 1, "gave an empty reply"),
+        (Answer({"choices": []}), 1, "no message in it"),
+        (completion("content_filter", content="The first ha"), 1, "its content filter stopped it"),
+        (completion("error", content="The first ha"), 1, "broke its reply off"),
+        (completion(content=[{"type": "refusal", "refusal": "Not that."}]), 1, "Not that."),
+        (fails(429, "Next century", {"retry-after": "Fri, 01 Jan 2100 00:00:00 GMT"}), 1, "Next century"),
         (says(" \n"), 1, "gave an empty reply"),
         (completion(), 1, "gave an empty reply"),
         (completion(refusal="I will not."), 1, "I will not."),

@@ -18,10 +18,11 @@ pub struct Table {
 
 impl Table {
     pub fn parse(text: &str, delimiter: Option<char>, header_line: Option<usize>) -> Result<Self> {
-        let declared = text.strip_prefix("sep=").and_then(|rest| rest.chars().next());
+        let (top, text) = inside_fence(text)?;
+        let declared = text[top..].strip_prefix("sep=").and_then(|rest| rest.chars().next());
         let start = match header_line {
             Some(line) => text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum(),
-            None => declared.and(text.find('\n')).unwrap_or(0),
+            None => top + declared.and(text[top..].find('\n')).unwrap_or(0),
         };
         let (above, source) = (&text[..start], Source { text, start });
         let delimiter = match delimiter.or(declared) {
@@ -38,7 +39,15 @@ impl Table {
         if header.len() > 1 && header.iter().skip(1).all(|name| name.starts_with(' ')) {
             rows.iter_mut().for_each(StringRecord::trim);
         }
-        let above = above.lines().filter(|line| !line.trim().is_empty() && !line.starts_with("sep="));
+        if header_line.is_none() && goes_on_in_next_row(&header, &rows) {
+            let (first, second) = (source.line(&header), source.line(&rows[0]));
+            return Err(Error::invalid(format!(
+                "the header may have two rows, lines {first} and {second}; set `header_line` to {second} if the names are \
+                 there, or to {first} if line {second} is data; if it holds units, remove it"
+            )));
+        }
+        let above =
+            above.lines().filter(|line| !line.trim().is_empty() && !line.starts_with("sep=") && !is_fence(line));
         let above_header = above.chain(rest.iter().map(|title| &title[0])).map(|title| title.trim().into()).collect();
         let short_lines =
             rows.iter().filter(|row| row.len() < header.len()).take(10).map(|row| source.line(row)).collect();
@@ -94,6 +103,60 @@ impl Table {
         }
         Ok(String::from_utf8(json)? + "\n]\n")
     }
+}
+
+fn is_fence(line: &str) -> bool {
+    let line = line.trim();
+    let language = line.trim_start_matches(['`', '~']);
+    (line.starts_with("```") || line.starts_with("~~~")) && language.chars().all(|c| c.is_ascii_alphabetic())
+}
+
+/// A table that was copied from a chat or a README: where it starts, and the text up to its end.
+fn inside_fence(text: &str) -> Result<(usize, &str)> {
+    let (mut fences, mut offset, mut quotes) = (Vec::new(), 0, 0);
+    for line in text.split_inclusive('\n') {
+        // A value in quotes may hold fences of its own.
+        if quotes % 2 == 0 && is_fence(line) {
+            fences.push(offset..offset + line.len());
+        }
+        (offset, quotes) = (offset + line.len(), quotes + line.matches('"').count());
+    }
+    match &fences[..] {
+        [] => Ok((0, text)),
+        [closing] if text[closing.end..].trim().is_empty() => Ok((0, &text[..closing.start])),
+        [opening] if text[..opening.start].trim().is_empty() => Ok((opening.end, text)),
+        [opening, closing]
+            if text[..opening.start].lines().count() < text[opening.end..closing.start].lines().count() + 3 =>
+        {
+            Ok((opening.end, &text[..closing.start]))
+        }
+        [first, ..] => Err(Error::invalid(format!(
+            "line {}: a code fence leaves in doubt where the table is; keep only the table",
+            Source { text, start: 0 }.line_at(first.start)
+        ))),
+    }
+}
+
+/// Whether the row after the header reads like more of it: words above columns of numbers, or names under merged cells.
+fn goes_on_in_next_row(header: &StringRecord, rows: &[StringRecord]) -> bool {
+    let Some((next, below)) = rows.split_first().filter(|(_, below)| !below.is_empty()) else { return false };
+    let cell = |row: &StringRecord, place: usize| row.get(place).unwrap_or_default().trim().to_lowercase();
+    let is_missing = |value: &str| ["", "-", "?", "na", "n/a", "nan", "null", "none", "unknown"].contains(&value);
+    let is_number = |value: &str| value.contains(|c: char| c.is_ascii_digit()) && !value.contains(char::is_alphabetic);
+    let places = || 0..header.len().max(next.len());
+    let has_numbers = |place: usize| {
+        let values: Vec<_> =
+            below.iter().take(SAMPLE).map(|row| cell(row, place)).filter(|value| !is_missing(value)).collect();
+        !values.is_empty() && values.iter().all(|value| is_number(value))
+    };
+    let is_under_merged_cell =
+        |place: usize| place > 0 && (cell(header, place).is_empty() || cell(header, place) == cell(header, place - 1));
+    let filled = || places().filter(|place| !is_missing(&cell(next, *place)));
+    if filled().any(|place| is_number(&cell(next, place))) {
+        // Years, say, with the first column's name merged down over both rows.
+        return cell(next, 0).is_empty() && filled().any(is_under_merged_cell);
+    }
+    filled().any(|place| has_numbers(place) || is_under_merged_cell(place))
 }
 
 fn records(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<StringRecord>> {

@@ -44,9 +44,11 @@ pub(in crate::native) async fn run(program: &NativeProgram, call: &Call, mut lau
     }
 
     let (mut streams, standard) = Streams::new(&launch.channels).map_err(no_resources)?;
+    let has_input = streams.has_input() || launch.streams.is_some();
+    let standard = launch.streams.take().unwrap_or(standard);
     let (line, cells_line) = UnixStream::pair().map_err(no_resources)?;
     let wiring = Wiring::for_call(call);
-    let mut plan = plan(program, call, &launch, &cwd, &binds, streams.has_input())?;
+    let mut plan = plan(program, call, &launch, &cwd, &binds, has_input)?;
     let own = [cells_line.try_clone().map_err(no_resources)?.into(), cells_line.into()];
     plan.descriptors.splice(0..0, standard.into_iter().chain(own));
     plan.sockets = wiring.socket_kinds();
@@ -104,7 +106,7 @@ fn view(
     let from_broker = binds.iter().filter(|bind| matches!(bind, Bind::Broker(_))).map(Bind::folder);
     let view = NativeView {
         machine: program.machine.clone(),
-        home: call.skill().map(|skill| PrivateHome::new(call, skill.name(), program.home_key)),
+        home: program.home.as_ref().map(|(owner, key)| PrivateHome::new(call, owner, *key)),
         made_up: own_files.0,
         workshop: program.workshop.as_deref().map(|folder| disk::resolve(folder).to_string_lossy().into()),
         mount_points: ["/proc", "/dev"].into_iter().chain(from_broker).map(String::from).collect(),
