@@ -74,6 +74,8 @@ causes! {
     LeftOut = "left-out",
     Limit = "limit",
     Login = "login",
+    Finding = "finding",
+    Tenant = "tenant",
     LongDescription = "long-description",
     Manifest = "manifest",
     Mcp = "mcp",

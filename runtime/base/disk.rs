@@ -16,7 +16,10 @@ use rustix::{
     io::Errno,
 };
 
-use crate::{Error, Result};
+use crate::{
+    Error, Result,
+    base::system::{self, FOLDER_HANDLE},
+};
 
 /// Open `path` from `base`, failing with `ELOOP` if any part of it is a symlink.
 pub(crate) fn open_no_links(base: BorrowedFd<'_>, path: &Path, flags: OFlags) -> rustix::io::Result<OwnedFd> {
@@ -34,13 +37,10 @@ pub(crate) fn create_no_links(
     let for_io = if flags == FOLDER_HANDLE { OFlags::empty() } else { OFlags::NONBLOCK | OFlags::NOCTTY };
     let flags = flags | OFlags::CLOEXEC | for_io;
     let mode = if flags.contains(OFlags::CREATE) { Mode::from_raw_mode(mode as _) } else { Mode::empty() };
-    #[cfg(target_os = "linux")]
-    match rustix::fs::openat2(base, path, flags, mode, rustix::fs::ResolveFlags::NO_SYMLINKS) {
-        // Kernels before 5.6, and some containers.
-        Err(Errno::NOSYS) => {}
-        opened => return opened,
+    match system::open_at_once(base, path, flags, mode) {
+        Err(Errno::NOSYS) => open_step_by_step(base, path, flags, mode),
+        opened => opened,
     }
-    open_step_by_step(base, path, flags, mode)
 }
 
 fn open_step_by_step(base: BorrowedFd<'_>, path: &Path, flags: OFlags, mode: Mode) -> rustix::io::Result<OwnedFd> {
@@ -66,12 +66,6 @@ pub(crate) fn open_parent(path: &str) -> rustix::io::Result<(Dir, &str)> {
     let folder = open_no_links(CWD, Path::new(if folder.is_empty() { "/" } else { folder }), FOLDER_HANDLE)?;
     Ok((folder.into(), if name.is_empty() { "." } else { name }))
 }
-
-/// On Linux a folder need not be readable to be passed through.
-#[cfg(target_os = "linux")]
-const FOLDER_HANDLE: OFlags = OFlags::DIRECTORY.union(OFlags::PATH);
-#[cfg(not(target_os = "linux"))]
-const FOLDER_HANDLE: OFlags = OFlags::DIRECTORY;
 
 /// Change a mode, failing with `ELOOP` for a symlink.
 pub(crate) fn set_mode(folder: BorrowedFd<'_>, name: &str, mode: u32) -> rustix::io::Result<()> {

@@ -14,8 +14,10 @@ pub(crate) mod remedy;
 pub(crate) mod similar;
 pub(crate) mod spelled;
 pub(crate) mod staging;
+pub(crate) mod system;
 pub mod text;
 #[cfg(feature = "sandbox")]
 pub(crate) mod tls;
 pub(crate) mod toolchain;
 pub(crate) mod yaml;
+pub(crate) mod yaml_list;

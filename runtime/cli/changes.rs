@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::{
-    FileChange, Result, Version, Versions,
+    FileChange, PastCall, Result, Version, Versions,
     base::{diff, text},
     cli::{common::Common, output},
 };
@@ -12,21 +12,18 @@ use crate::{
 pub(super) struct Show {
     /// From the call's result. Without one, the latest call whose changes have not been undone
     id: Option<String>,
+    /// Among the calls of this tenant
+    #[arg(long, value_name = "NAME")]
+    tenant: Option<String>,
 }
 
 impl Show {
     pub fn run(self, common: &Common) -> Result<u8> {
-        let call = common.host()?.changes(self.id.as_deref())?;
-        let time = humantime::format_rfc3339_seconds(call.time).to_string();
+        let call = common.host()?.changes_of(self.tenant.as_deref(), self.id.as_deref())?;
         if common.json {
-            let entry = |(change, versions): (&FileChange, Versions)| json!({"path": change.path, "kind": change.kind, "diff": difference(&versions)});
-            let changes: Vec<_> = call.versions().map(entry).collect();
-            let (id, session, tool) = (&call.id, &call.session, &call.tool);
-            return output::json(
-                &json!({"id": id, "time": time, "session": session, "tool": tool, "changes": changes}),
-            );
+            return output::json(&as_json(&call));
         }
-        output::report(&format!("{}  {time}  {}\n", call.id, text::one_line(&call.tool)))?;
+        output::report(&format!("{}  {}  {}\n", call.id, time_of(&call), text::one_line(&call.tool)))?;
         if call.changes.is_empty() {
             return output::report("it has no changes that are not undone\n");
         }
@@ -37,6 +34,16 @@ impl Show {
         }
         Ok(0)
     }
+}
+
+pub(super) fn as_json(call: &PastCall) -> serde_json::Value {
+    let entry = |(change, versions): (&FileChange, Versions)| json!({"path": change.path, "kind": change.kind, "diff": difference(&versions)});
+    let changes: Vec<_> = call.versions().map(entry).collect();
+    json!({"id": call.id, "time": time_of(call), "session": call.session, "tool": call.tool, "changes": changes})
+}
+
+fn time_of(call: &PastCall) -> String {
+    humantime::format_rfc3339_seconds(call.time).to_string()
 }
 
 /// A change of mode, then a unified diff, or the sizes where the content cannot be shown.
@@ -72,11 +79,14 @@ fn size(file: Option<&Version>) -> u64 {
 pub(super) struct Undo {
     /// From the call's result. Without one, the latest call whose changes have not been undone
     id: Option<String>,
+    /// Among the calls of this tenant
+    #[arg(long, value_name = "NAME")]
+    tenant: Option<String>,
 }
 
 impl Undo {
     pub fn run(self, common: &Common) -> Result<u8> {
-        let undone = common.host()?.undo(self.id.as_deref())?;
+        let undone = common.host()?.undo_of(self.tenant.as_deref(), self.id.as_deref())?;
         let line = |change: &FileChange| format!("undone: {} {}\n", change.kind, text::one_line(&change.path));
         output::either(common.json, &undone, || undone.undone.iter().map(line).collect())?;
         for (path, why) in &undone.left {

@@ -5,8 +5,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::{
     Cause, Error, ExecOutcome,
     cli::{
-        allow, changes, common::Common, conformance, connect, doctor, exec, gateway, install, log, login, output,
-        reading, revoke, run, serve, setup, tools, trusting, workflow, writing,
+        allow, bridge, changes, common::Common, conformance, connect, doctor, exec, gateway, inspect, install, log,
+        login, output, reading, revoke, run, serve, setup, tenant, tools, trusting, workflow, writing,
     },
 };
 
@@ -66,10 +66,12 @@ commands! {
     Run(run::Run) = "run release --audience operators --dry-run < changes.txt",
     /// Serve the skills and tools over MCP
     Serve(serve::Serve) = "serve --read .",
+    /// Add, list and remove the tenants of an HTTP server
+    Tenant(tenant::Tenant) = "tenant add acme --within /srv/docs/acme",
     /// Check whole bundles
     Validate(trusting::Validate) = "validate --strict ./skills",
-    /// Show what to read before trusting a skill
-    Inspect(trusting::Inspect) = "inspect ./downloaded/some-skill",
+    /// Show what to read before trusting skills, or fail a build on it
+    Inspect(inspect::Inspect) = "inspect ./downloaded/some-skill",
     /// Review and pin skills from a folder, a git repository or an archive
     Install(install::Install) = "install anthropics/skills --skill pdf",
     /// Show what has changed at the source of installed skills, then replace them
@@ -112,6 +114,9 @@ commands! {
     Doctor(doctor::Doctor) = "doctor",
     /// Download and build an optional part
     Setup(setup::Setup) = "setup python",
+    /// Serve the Python package
+    #[command(hide = true)]
+    Bridge(bridge::Bridge) = "bridge",
     /// Print a shell's completions
     Completions(Completions) = "completions bash > ~/.local/share/bash-completion/completions/skillcell",
 }

@@ -6,7 +6,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::{
     Allow, Audience, ByteSize, Cause, Error, HintStyle, Home, Host, HostBuilder, Result, Session,
-    base::{disk, text},
+    base::{disk, system, text},
     bundle::SKILL_FILES,
     cli::{
         grant_flags::{GrantFlags, check_exists},
@@ -96,27 +96,15 @@ impl Common {
     }
 
     pub fn builder(&self) -> Result<HostBuilder> {
-        let files = getrlimit(Resource::Nofile);
-        let _ = setrlimit(
-            Resource::Nofile,
-            Rlimit { current: files.current.max(Some(files.maximum.unwrap_or(10_240).min(65_536))), ..files },
-        );
-        let home = Home::from_env()?;
-        // The running binary itself, even if an upgrade has replaced its file.
-        let compiler = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { own_program()? };
-        let mut builder = Host::builder()
-            .flags(&self.grants()?)
-            .compiler(compiler)
-            .secrets_from_env()
-            .users_policy()
-            .users_upstreams();
+        let mut builder =
+            own_builder(Home::from_env()?)?.flags(&self.grants()?).secrets_from_env().users_policy().users_upstreams();
         builder = self.mcp_config.iter().fold(builder, HostBuilder::upstreams);
         builder = self.cache.iter().fold(builder, HostBuilder::tool_cache);
         if !self.no_audit {
             builder = builder.users_log();
         }
         builder = self.policy.iter().fold(builder, HostBuilder::policy_file);
-        Ok(self.skills.iter().fold(builder, HostBuilder::skills).home(home))
+        Ok(self.skills.iter().fold(builder, HostBuilder::skills))
     }
 
     pub fn host(&self) -> Result<Host> {
@@ -141,6 +129,14 @@ impl Common {
     }
 }
 
+/// For a host that has this process to itself.
+pub(super) fn own_builder(home: Home) -> Result<HostBuilder> {
+    let files = getrlimit(Resource::Nofile);
+    let current = files.current.max(Some(files.maximum.unwrap_or(10_240).min(65_536)));
+    let _ = setrlimit(Resource::Nofile, Rlimit { current, ..files });
+    Ok(Host::builder().home(home).compiler(system::own_executable().map_err(not_found)?))
+}
+
 pub(super) fn build(builder: HostBuilder) -> Result<Host> {
     let host = builder.build()?;
     host.warnings().iter().for_each(|warning| output::note("warning", &warning.message));
@@ -162,7 +158,11 @@ impl Common {
 }
 
 pub(super) fn own_program() -> Result<PathBuf> {
-    std::env::current_exe().map_err(|error| Error::failed(Cause::Host, format!("cannot find this program: {error}")))
+    std::env::current_exe().map_err(not_found)
+}
+
+fn not_found(error: std::io::Error) -> Error {
+    Error::failed(Cause::Host, format!("cannot find this program: {error}"))
 }
 
 /// Run to the end on this thread, or until Ctrl-C, and let the cells clean up either way.

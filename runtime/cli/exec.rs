@@ -42,7 +42,7 @@ impl Exec {
     pub fn run(self, common: &Common) -> Result<u8> {
         let outcome = self.outcome(common).unwrap_or_else(ExecOutcome::failed);
         if common.json {
-            output::json(&Report::of(&outcome))?;
+            output::json(&Report::of(&outcome, String::from_utf8_lossy))?;
         } else {
             print_notes(&outcome);
         }
@@ -71,7 +71,7 @@ impl Exec {
 
 /// The output of `--json`.
 #[derive(Serialize)]
-struct Report<'a> {
+pub(super) struct Report<'a> {
     exit_code: i32,
     stdout: Cow<'a, str>,
     stderr: Cow<'a, str>,
@@ -83,11 +83,11 @@ struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    fn of(outcome: &'a ExecOutcome) -> Self {
+    pub fn of(outcome: &'a ExecOutcome, as_text: fn(&[u8]) -> Cow<'_, str>) -> Self {
         Self {
             exit_code: outcome.exit_code,
-            stdout: String::from_utf8_lossy(&outcome.stdout),
-            stderr: String::from_utf8_lossy(&outcome.stderr),
+            stdout: as_text(&outcome.stdout),
+            stderr: as_text(&outcome.stderr),
             error: &outcome.error,
             denials: &outcome.denials,
             hints: &outcome.hints,

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::{
     Cause, Error, Host, InstallSource, Result, Staged,
-    cli::{common::Common, output, progress::Spinner},
+    cli::{common::Common, gate::GateFlags, output, progress::Spinner},
 };
 
 #[derive(clap::Args)]
@@ -45,6 +45,8 @@ pub(super) struct Install {
     locked: bool,
     #[command(flatten)]
     lock: LockFile,
+    #[command(flatten)]
+    gate: GateFlags,
     /// Do not ask. It grants nothing
     #[arg(long, short)]
     yes: bool,
@@ -63,7 +65,7 @@ impl Install {
             }
         };
         drop(spinner);
-        review(common, &host, &staged, self.yes, self.lock.lock.filter(|_| !self.locked))
+        review(common, &host, &staged, &self.gate, self.yes, self.lock.lock.filter(|_| !self.locked))
     }
 }
 
@@ -75,6 +77,8 @@ pub(super) struct Update {
     /// A project's lock file to record it in too
     #[arg(long, value_name = "FILE")]
     lock: Option<PathBuf>,
+    #[command(flatten)]
+    gate: GateFlags,
     /// Do not ask. It grants nothing, and a rule for the old content is suspended
     #[arg(long, short)]
     yes: bool,
@@ -85,14 +89,21 @@ impl Update {
         let (host, spinner) = (common.host()?, Spinner::start("Fetching"));
         let staged = host.stage_updates(&self.names)?;
         drop(spinner);
-        review(common, &host, &staged, self.yes, self.lock)
+        review(common, &host, &staged, &self.gate, self.yes, self.lock)
     }
 }
 
 /// Show, ask, and install.
-fn review(common: &Common, host: &Host, staged: &Staged, yes: bool, lock: Option<PathBuf>) -> Result<u8> {
+fn review(
+    common: &Common,
+    host: &Host,
+    staged: &Staged,
+    gate: &GateFlags,
+    yes: bool,
+    lock: Option<PathBuf>,
+) -> Result<u8> {
     staged.skipped.iter().for_each(|skipped| output::note("skipped", &skipped.with_place()));
-    let mut shown = Vec::new();
+    let (gate, mut shown, mut inspections) = (gate.open()?, Vec::new(), Vec::new());
     for change in staged.changes.iter().filter(|change| !change.reviewed) {
         let inspection = host.inspect(&change.skill)?;
         if !common.json {
@@ -100,7 +111,9 @@ fn review(common: &Common, host: &Host, staged: &Staged, yes: bool, lock: Option
             output::report(&format!("{inspection}{}\n", difference.unwrap_or_default()))?;
         }
         shown.push(json!({"inspection": inspection, "difference": change.difference}));
+        inspections.push(inspection);
     }
+    gate.check(&inspections).map_err(|error| error.at("nothing was changed"))?;
     let names: Vec<_> = staged.changes.iter().map(|change| &**change.skill.name()).collect();
     if !yes && !shown.is_empty() {
         if !std::io::stdin().is_terminal() || common.json {

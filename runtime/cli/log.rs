@@ -17,6 +17,9 @@ pub(super) struct Log {
     /// Only refusals
     #[arg(long)]
     denied: bool,
+    /// Only this tenant's events
+    #[arg(long, value_name = "NAME")]
+    tenant: Option<String>,
     /// How many of the latest events to show
     #[arg(long, short = 'n', default_value_t = 50)]
     lines: usize,
@@ -43,6 +46,7 @@ impl Log {
 
     fn is_wanted(&self, logged: &Logged) -> bool {
         self.subject.as_ref().is_none_or(|skill| logged.text("skill") == skill)
+            && self.tenant.as_ref().is_none_or(|tenant| logged.text("session").starts_with(&format!("{tenant}/")))
             && (!self.denied || logged.text("outcome") == "denied")
     }
 

@@ -56,7 +56,7 @@ impl Login {
 
 /// The address is printed too, so a failure here loses nothing.
 fn open_browser(address: &str) {
-    let usual = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+    let usual = crate::base::system::OPENS_WEB_PAGES;
     let browser = std::env::var_os("BROWSER").or(std::io::stderr().is_terminal().then(|| usual.into()));
     let _ = browser.map(|program| {
         Command::new(program).arg(address).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()

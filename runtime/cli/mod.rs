@@ -1,6 +1,7 @@
 //! The `skillcell` command: parse, call the façade, render.
 
 mod allow;
+mod bridge;
 mod changes;
 mod command;
 mod common;
@@ -9,8 +10,10 @@ mod connect;
 mod denied;
 mod doctor;
 mod exec;
+mod gate;
 mod gateway;
 mod grant_flags;
+mod inspect;
 mod install;
 mod interview;
 mod log;
@@ -22,8 +25,10 @@ mod progress;
 mod reading;
 mod revoke;
 mod run;
+mod sarif;
 mod serve;
 mod setup;
+mod tenant;
 mod terminal;
 mod tools;
 mod trusting;

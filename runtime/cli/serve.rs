@@ -10,9 +10,9 @@ use crate::{
     base::{disk, text},
     cli::{
         common::{self, Common},
-        output,
+        output, tenant,
     },
-    mcp::{HttpOptions, serve_http, serve_stdio},
+    mcp::{HttpOptions, serve_http, serve_stdio, serve_tenants},
 };
 
 #[derive(clap::Args)]
@@ -23,6 +23,9 @@ pub(super) struct Serve {
     /// Read the bearer token from here. By default it is SKILLCELL_TOKEN, or else one that is made in the configuration folder
     #[arg(long, value_name = "FILE", requires = "http")]
     token_file: Option<PathBuf>,
+    /// Serve the tenants of this file, each by its own token. By default it is tenants.yaml in the configuration folder
+    #[arg(long, value_name = "FILE", requires = "http", conflicts_with = "token_file")]
+    tenants: Option<Option<PathBuf>>,
     /// A name that clients may reach it by, beside loopback's
     #[arg(long, value_name = "HOST", requires = "http")]
     allow_host: Vec<String>,
@@ -42,7 +45,9 @@ impl Serve {
         if let Some(folder) = &self.cwd {
             std::env::set_current_dir(folder).map_err(|error| Error::unreadable(folder, error))?;
         }
-        let host = common::build(self.token_file.iter().fold(common.builder()?, crate::HostBuilder::protect))?;
+        let tenants = self.tenants.as_ref().map(|named| tenant::file(named.as_deref())).transpose()?;
+        let host =
+            common::build(self.token_file.iter().chain(&tenants).fold(common.builder()?, crate::HostBuilder::protect))?;
         let for_client = |is_operator: bool| {
             let asks = is_operator && !common.no_ask;
             move |session: Session| if asks { session.ask_client() } else { session }
@@ -58,12 +63,15 @@ impl Serve {
         let is_operators_alone =
             address.ip().is_loopback() && self.allow_host.is_empty() && self.allow_origin.is_empty() && !self.stateless;
         let options = HttpOptions {
-            token: self.token(&host)?,
+            token: if tenants.is_some() { String::new() } else { self.token(&host)? },
             hosts: self.allow_host,
             origins: self.allow_origin,
             stateless: self.stateless,
         };
-        options.check()?;
+        match &tenants {
+            Some(file) => drop(tenant::load(file)?),
+            None => options.check()?,
+        }
         let serve = async {
             let failed = |error| Error::failed(Cause::Http, format!("cannot listen on {address}: {error}"));
             let listener = tokio::net::TcpListener::bind(address).await.map_err(failed)?;
@@ -71,7 +79,10 @@ impl Serve {
             if !address.ip().is_loopback() {
                 output::note("warning", "the token travels in the clear; put a proxy with TLS in front");
             }
-            serve_http(host.clone(), listener, options, for_client(is_operators_alone)).await
+            match &tenants {
+                Some(file) => serve_tenants(host.clone(), listener, options, file).await,
+                None => serve_http(host.clone(), listener, options, for_client(is_operators_alone)).await,
+            }
         };
         let runtime = tokio::runtime::Runtime::new().map_err(|error| Error::failed(Cause::Host, error.to_string()))?;
         common::block_on_with(runtime, &host, serve)?.map(|()| 0)
@@ -85,7 +96,7 @@ impl Serve {
         if self.token_file.is_none() {
             let _lock = disk::lock_dir(&host.home().config)?;
             if !file.exists() {
-                disk::write_private(&file, hex::encode(rand::random::<[u8; 32]>()).as_bytes())?;
+                disk::write_private(&file, tenant::new_token().as_bytes())?;
             }
             output::note("token", &format!("in {}", file.display()));
         }

@@ -1,4 +1,4 @@
-//! Reviewing skills, and switching them on and off.
+//! Validating skills, and switching them on and off.
 
 use std::path::PathBuf;
 
@@ -44,20 +44,6 @@ impl Validate {
             lines.map(|(verdict, line)| format!("{verdict} {}\n", text::one_line(&line))).collect()
         })?;
         Ok(if listing.skipped.is_empty() { 0 } else { 2 })
-    }
-}
-
-#[derive(clap::Args)]
-pub(super) struct Inspect {
-    /// A name, or a path if it holds a `/`
-    skill: String,
-}
-
-impl Inspect {
-    pub fn run(self, common: &Common) -> Result<u8> {
-        let (host, name) = common.host_with(&self.skill)?;
-        let inspection = host.inspect(&*host.snapshot(&name)?)?;
-        output::either(common.json, &inspection, || inspection.to_string())
     }
 }
 

@@ -21,7 +21,7 @@ use crate::{
     Allow, Answer, Binding, Error, Exec, ExecInput, Home, Host, Limits, Question, Result, Rule, Session, Time,
     conformance::{
         adapter::{self, Reply},
-        case::{Scene, SessionSpec, bad},
+        case::{CaseSession, Scene, bad},
         fixture, probe, terminal,
     },
 };
@@ -103,20 +103,12 @@ impl Performer<'_> {
             none => none.insert((self.start()?, BTreeMap::new())),
         };
         let name = name.unwrap_or("main");
-        let (plain, known) = (SessionSpec::default(), self.scene.sessions.get(name));
-        let spec =
+        let (plain, known) = (CaseSession::default(), self.scene.sessions.get(name));
+        let CaseSession { spec, answers } =
             known.or((name == "main").then_some(&plain)).ok_or_else(|| bad(format!("there is no session `{name}`")))?;
         let open = || {
-            let mut session = host.session(name).limits(spec.limits);
-            session = spec.within.iter().fold(session, Session::within);
-            session = spec.at_most.iter().fold(session, Session::at_most);
-            session = spec.only_skills.iter().cloned().fold(session, Session::only_skills);
-            session = spec.only_tools.iter().cloned().fold(session, Session::only_tools);
-            session = spec.concurrency.into_iter().fold(session, Session::concurrency);
-            if !spec.answers.is_empty() {
-                session = session.consent(self.operator(spec.answers.clone()));
-            }
-            spec.secrets.iter().fold(session, |session, (name, value)| session.secret(name, value))
+            let session = spec.apply(host.session(name));
+            if answers.is_empty() { session } else { session.consent(self.operator(answers.clone())) }
         };
         Ok(sessions.entry(name.into()).or_insert_with(open).clone())
     }

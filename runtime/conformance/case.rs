@@ -61,7 +61,7 @@ pub(super) struct Scene {
     #[serde(default)]
     pub policy: Map<String, Value>,
     #[serde(default)]
-    pub sessions: BTreeMap<String, SessionSpec>,
+    pub sessions: BTreeMap<String, CaseSession>,
     /// All the names that resolve.
     #[serde(default)]
     pub hosts: BTreeMap<String, Vec<IpAddr>>,
@@ -75,17 +75,20 @@ pub(super) struct Scene {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct SessionSpec {
-    pub within: Option<String>,
-    pub at_most: Option<crate::Allow>,
-    pub limits: crate::LimitSettings,
-    pub only_skills: Option<Vec<String>>,
-    pub only_tools: Option<Vec<crate::ToolGlob>>,
-    pub secrets: BTreeMap<String, String>,
-    pub concurrency: Option<usize>,
+#[serde(try_from = "Map<String, Value>")]
+pub(super) struct CaseSession {
+    pub spec: crate::host::SessionSpec,
     /// What its operator says to each question in turn. The last is said to all further ones.
     pub answers: Vec<crate::Answer>,
+}
+
+impl TryFrom<Map<String, Value>> for CaseSession {
+    type Error = serde_json::Error;
+
+    fn try_from(mut keys: Map<String, Value>) -> serde_json::Result<Self> {
+        let answers = serde_json::from_value(keys.remove("answers").unwrap_or(json!([])))?;
+        Ok(Self { answers, spec: serde_json::from_value(keys.into())? })
+    }
 }
 
 impl Case {

@@ -15,8 +15,7 @@ pub(super) struct Listener {
     datagrams: std::net::UdpSocket,
     task: JoinHandle<()>,
     /// A Unix socket with no path, named after the port.
-    #[cfg(target_os = "linux")]
-    _abstract: std::os::unix::net::UnixListener,
+    _abstract: Option<std::os::unix::net::UnixListener>,
 }
 
 impl Listener {
@@ -44,11 +43,7 @@ impl Listener {
             received,
             datagrams,
             task,
-            #[cfg(target_os = "linux")]
-            _abstract: {
-                use std::os::{linux::net::SocketAddrExt, unix::net};
-                net::UnixListener::bind_addr(&net::SocketAddr::from_abstract_name(format!("skillcell-case-{port}"))?)?
-            },
+            _abstract: crate::base::system::listen_without_path(&format!("skillcell-case-{port}"))?,
         })
     }
 

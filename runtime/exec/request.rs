@@ -1,4 +1,4 @@
-use crate::{CallOptions, Changes, Denial, Error, ExecInput, ExecOutput};
+use crate::{CallOptions, Cause, Changes, Denial, Error, ExecInput, ExecOutput, Result};
 
 /// What `exec` runs.
 #[derive(Clone, Debug)]
@@ -12,6 +12,23 @@ pub enum ExecProgram {
     Code(String),
     /// A command line, as with `bash -c`. The arguments are its `$1`, `$2` and so on.
     Command(String),
+}
+
+impl ExecProgram {
+    pub(crate) fn one_of(
+        file: Option<String>,
+        command: Option<String>,
+        module: Option<String>,
+        code: Option<String>,
+    ) -> Result<Self> {
+        match (file, command, module, code) {
+            (Some(file), None, None, None) => Ok(Self::File(file)),
+            (None, Some(line), None, None) => Ok(Self::Command(line)),
+            (None, None, Some(module), None) => Ok(Self::Module(module)),
+            (None, None, None, Some(code)) => Ok(Self::Code(code)),
+            _ => Err(Error::invalid(Cause::Input, "give one of `file`, `command`, `module` and `code`")),
+        }
+    }
 }
 
 /// One run of a program of a skill's.

@@ -44,9 +44,13 @@ impl HostBuilder {
     }
 
     /// A bundle or a folder of bundles, in place of all default roots, the bundled skills too. Repeatable.
-    pub fn skills(mut self, path: impl Into<PathBuf>) -> Self {
+    pub fn skills(self, path: impl Into<PathBuf>) -> Self {
+        self.without_default_roots().add_root(path)
+    }
+
+    pub(crate) fn without_default_roots(mut self) -> Self {
         self.no_default_roots = true;
-        self.add_root(path)
+        self
     }
 
     /// A bundle or a folder of bundles, ahead of the default roots.

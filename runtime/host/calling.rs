@@ -78,7 +78,7 @@ impl Scope for SessionView {
 
     fn history(&self) -> History {
         History::new(
-            &self.caller().home,
+            &self.caller().own_home,
             self.world.authority().map(|authority| authority.keeping).unwrap_or_default(),
             self.calling.host.0.runtime.abandoned.clone(),
         )

@@ -62,9 +62,10 @@ impl Session {
     }
 
     /// Programs obey what they find in their home. And it may hold
-    /// copies of what they could read. So only calls of one session, with the same grant, share one.
+    /// copies of what they could read. So only calls of one session or one tenant, with the same grant, share one.
     fn home_key(&self, skill: &Snapshot, grant: &Grant, is_kept_from_model: bool) -> Digest {
-        let SessionSettings { name, cwd, .. } = &*self.settings;
+        let SessionSettings { name, tenant, cwd, .. } = &*self.settings;
+        let name = tenant.as_deref().unwrap_or(name);
         let project = if *cwd == self.host.0.settings.cwd { self.host.project() } else { cwd };
         let apart = if is_kept_from_model { " apart" } else { "" };
         Digest::of(format!("{:?}{apart}", (skill.digest().hex(), project, name, grant.summary().given())))

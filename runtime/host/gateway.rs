@@ -155,7 +155,7 @@ impl Session {
         let warnings = self.discover().await;
         let mut outcome = match self.as_caller(options.call.clone()) {
             Ok((view, caller)) => caller.finish(
-                Router::new(&caller, &view.world.toolbox.gateway, self.host.home(), &options).route(task).await,
+                Router::new(&caller, &view.world.toolbox.gateway, &self.own_home(), &options).route(task).await,
             ),
             Err(error) => Outcome::default().ended(Err(error)),
         };

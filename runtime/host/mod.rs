@@ -35,6 +35,7 @@ mod runtime;
 mod server_cells;
 mod session;
 mod session_settings;
+mod session_spec;
 #[cfg(feature = "setup")]
 mod setting_up;
 mod settings;
@@ -54,3 +55,5 @@ pub use operating::{Listed, Listing};
 pub use reading::{Info, Prompt};
 pub use session::Session;
 pub use session_settings::Audience;
+pub(crate) use session_spec::SessionSpec;
+pub(crate) use stamps::Stamps;

@@ -19,6 +19,9 @@ use crate::{
 
 const CONCURRENCY: usize = 128;
 const MEMORY: u64 = 4 << 30;
+/// A tenant's sessions together have this many of the host's turns, and this part of its memory and handles.
+const TENANTS_CONCURRENCY: usize = 16;
+const TENANTS_PART: u64 = 4;
 
 #[derive(Default)]
 pub(super) struct Options {
@@ -41,9 +44,17 @@ pub(super) struct Runtime {
     pub abandoned: crate::journal::Abandoned,
     meter: Arc<Meter>,
     allowance: (u64, u64),
+    shares: Mutex<HashMap<String, Share>>,
     functions: Vec<Arc<Tool>>,
     #[cfg(feature = "gateway")]
     pub upstreams: crate::upstream::Upstreams,
+}
+
+/// What all of one tenant's sessions draw on.
+#[derive(Clone)]
+pub(super) struct Share {
+    pub queue: Arc<Semaphore>,
+    meter: Arc<Meter>,
 }
 
 /// The tools of one world that are no skill's, and those of its skills that have been called.
@@ -79,14 +90,32 @@ impl Runtime {
             abandoned: Default::default(),
             meter: Meter::shared("host", None, allowance.0, allowance.1),
             allowance,
+            shares: Mutex::default(),
             #[cfg(feature = "gateway")]
             upstreams: options.upstreams,
             functions: functions.into_iter().collect::<Result<_>>()?,
         })
     }
 
-    pub fn session_meter(&self) -> Arc<Meter> {
-        Meter::shared("session", Some(self.meter.clone()), self.allowance.0 / 2, self.allowance.1 / 2)
+    pub fn session_meter(&self, share: Option<&Share>) -> Arc<Meter> {
+        let above = share.map_or(&self.meter, |share| &share.meter);
+        Meter::shared("session", Some(above.clone()), self.allowance.0 / 2, self.allowance.1 / 2)
+    }
+
+    pub fn share_of(&self, tenant: &str) -> Share {
+        let mut shares = self.shares.lock();
+        if let Some(share) = shares.get(tenant) {
+            return share.clone();
+        }
+        // Before the table would grow, it loses the tenants that have no session.
+        if shares.len() == shares.capacity() {
+            shares.retain(|_, share| Arc::strong_count(&share.queue) > 1);
+        }
+        let (memory, handles) = (self.allowance.0 / TENANTS_PART, self.allowance.1 / TENANTS_PART);
+        let meter = Meter::shared("tenant", Some(self.meter.clone()), memory, handles);
+        let share = Share { queue: Arc::new(Semaphore::new(TENANTS_CONCURRENCY)), meter };
+        shares.insert(tenant.into(), share.clone());
+        share
     }
 
     /// The files and folders that [`Self::toolbox`] obeys.

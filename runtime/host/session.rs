@@ -3,7 +3,7 @@ use std::{collections::HashSet, path::Path, sync::Arc};
 use parking_lot::RwLock;
 
 use crate::{
-    Access, Allow, Audience, HintStyle, Host, LimitSettings, Result, ToolGlob,
+    Access, Allow, Audience, Cause, Error, HintStyle, Home, Host, LimitSettings, Result, ToolGlob,
     audit::Audit,
     base::disk,
     host::{session_settings::SessionSettings, view::SessionView},
@@ -28,7 +28,7 @@ pub struct Session {
 }
 
 impl Host {
-    /// A new caller: a tenant, a client or one command. The name goes into the audit log.
+    /// A new caller: a user, a client or one command. The name goes into the audit log.
     pub fn session(&self, name: impl Into<String>) -> Session {
         Session::with_settings(self.clone(), SessionSettings::new(name.into(), self.0.settings.cwd.clone()))
     }
@@ -77,6 +77,24 @@ impl Session {
             place.map(|place| Narrowing { places: Some(vec![(place, Access::Write)]), ..Narrowing::default() }),
         )
         .working_directory(folder)
+    }
+
+    /// Make it one of this tenant's. A tenant's sessions have one share of the host between them, keep their changes,
+    /// results and private homes apart from all others, and take no secret from the environment. It cannot be changed.
+    pub fn tenant(self, name: &str) -> Self {
+        let is_anothers = self.settings.tenant.as_ref().is_some_and(|own| **own != *name);
+        match crate::policy::tenants::parse_name(name) {
+            Ok(_) if is_anothers => {
+                self.narrowed(Err(Error::denied(Cause::Tenant, "a session cannot change its tenant")))
+            }
+            Ok(name) => self.with(|settings| settings.tenant = Some(name)),
+            Err(error) => self.narrowed(Err(error)),
+        }
+    }
+
+    /// Give it no granted file at all.
+    pub(crate) fn without_files(self) -> Self {
+        self.narrowed(Ok(Narrowing { places: Some(Vec::new()), ..Narrowing::default() }))
     }
 
     /// Allow no more than this. What it does not list, the session cannot have.
@@ -146,6 +164,16 @@ impl Session {
         &self.host
     }
 
+    /// Where its results are held.
+    pub(crate) fn own_home(&self) -> Home {
+        self.host.home().of_tenant(self.settings.tenant.as_deref())
+    }
+
+    /// Why every call of it would be refused, if there is such a cause.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.view().map(drop)
+    }
+
     pub(super) fn view(&self) -> Result<Arc<SessionView>> {
         self.host.catch_up();
         let current = |view: &Option<Arc<SessionView>>| {
@@ -162,7 +190,7 @@ impl Session {
         let mut narrowings = self.settings.narrowings.iter().cloned();
         let ceiling = narrowings
             .try_fold(world.authority()?.session_grant(), |grant, next| next.map(|next| grant.narrowed(next)))?;
-        let audit = Audit { sink: self.host.0.settings.audit.clone(), session: self.settings.name.clone() };
+        let audit = Audit { sink: self.host.0.settings.audit.clone(), session: self.settings.name_in_log() };
         let view = SessionView {
             #[cfg(feature = "sandbox")]
             calling: super::call_state::CallState::new(

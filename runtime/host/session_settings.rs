@@ -2,10 +2,11 @@
 
 use std::{collections::HashMap, path::PathBuf};
 
-use crate::{HintStyle, Result, policy::Narrowing};
+use crate::{HintStyle, Result, SkillName, policy::Narrowing};
 
 /// On whose behalf a session looks skills up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Audience {
     /// It neither sees nor learns of skills with `disable-model-invocation`.
     #[default]
@@ -19,6 +20,7 @@ pub enum Audience {
 #[derive(Clone)]
 pub(super) struct SessionSettings {
     pub name: String,
+    pub tenant: Option<SkillName>,
     pub cwd: PathBuf,
     pub audience: Audience,
     pub hints: HintStyle,
@@ -34,6 +36,7 @@ impl SessionSettings {
     pub fn new(name: String, cwd: PathBuf) -> Self {
         Self {
             name,
+            tenant: None,
             cwd,
             audience: Audience::default(),
             hints: HintStyle::default(),
@@ -43,5 +46,9 @@ impl SessionSettings {
             narrowings: Vec::new(),
             skill_lists: Vec::new(),
         }
+    }
+
+    pub fn name_in_log(&self) -> String {
+        self.tenant.as_ref().map_or_else(|| self.name.clone(), |tenant| format!("{tenant}/{}", self.name))
     }
 }

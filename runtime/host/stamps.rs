@@ -14,7 +14,7 @@ pub(super) const CLOCK_SLACK: Duration = Duration::from_millis(20);
 
 /// Files as they were just before they were read.
 #[derive(Default)]
-pub(super) struct Stamps {
+pub(crate) struct Stamps {
     files: Vec<(PathBuf, Option<Stamp>)>,
     /// The contents of those that were changed so lately that a further change might leave the same stamp.
     fresh: Mutex<Vec<Fresh>>,

@@ -1,11 +1,11 @@
 //! Signs of what a sandbox cannot stop: text that works on the model or on the agent's own shell.
 
-use std::sync::LazyLock;
+use std::{ops::Range, sync::LazyLock};
 
 use regex::Regex;
 use serde::Serialize;
 
-use crate::{Snapshot, base::text};
+use crate::{Digest, Snapshot, base::text};
 
 /// Of one kind in one file.
 const MAX_FINDINGS: usize = 5;
@@ -14,11 +14,25 @@ const MAX_FINDINGS: usize = 5;
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// `invisible`, `hidden-comment`, `download-and-run`, `encoded-blob`, `hooks` or `bare-bash`.
+    /// One of [`Self::KINDS`].
     pub code: &'static str,
     pub file: String,
     pub line: usize,
     pub message: String,
+    /// Of the skill's name, the file, the code and the text that was found. It stays the same when the text moves.
+    pub fingerprint: Digest,
+}
+
+impl Finding {
+    /// Each code, with what it is for.
+    pub const KINDS: [(&str, &str); 6] = [
+        ("invisible", "Characters that a model reads and a reviewer does not see"),
+        ("hidden-comment", "Text that rendered Markdown hides"),
+        ("download-and-run", "A command that fetches or decodes code and runs it"),
+        ("encoded-blob", "A long run of encoded data"),
+        ("hooks", "A command that some hosts run outside any sandbox"),
+        ("bare-bash", "A request to run any shell command unprompted"),
+    ];
 }
 
 static DOWNLOAD_AND_RUN: LazyLock<Regex> = LazyLock::new(|| {
@@ -53,91 +67,123 @@ fn is_loaded_as_template(path: &str) -> bool {
         || (path.ends_with(".md") && (path.contains("/commands/") || path.contains("/command/")))
 }
 
+/// One match in a file.
+struct Sign<'a> {
+    at: usize,
+    message: String,
+    /// All the text that a reviewer's acceptance is of.
+    evidence: &'a str,
+}
+
 pub(super) fn find(skill: &Snapshot) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (path, file) in skill.files() {
         // Lossily, so that one bad byte does not hide a file from review.
         let (text, ..) = encoding_rs::UTF_8.decode(file.bytes());
-        let prose = path.ends_with(".md") || **path == *skill.skill_file_name();
+        let is_skill_file = **path == *skill.skill_file_name();
+        let prose = path.ends_with(".md") || is_skill_file;
         if text.contains('\0') && !prose {
             continue;
         }
-        let mut add = |code, found: &mut dyn Iterator<Item = (usize, String)>| {
-            let located = found.take(MAX_FINDINGS).map(|(at, message)| Finding {
-                code,
-                file: path.to_string(),
-                line: text::line_at(&text, at),
-                message,
-            });
-            findings.extend(located);
+        let mut add = |code, signs: &mut dyn Iterator<Item = Sign<'_>>| {
+            findings.extend(listed(skill, (path, &text), code, signs));
         };
-        let quote = |found: &str| text::one_line(&text::shorten(found, 120));
-        let mut line_end = 0;
-        let mut first_on_line = |(at, _): &(usize, char)| {
-            *at >= line_end && {
-                line_end = text[*at..].find('\n').map_or(text.len(), |end| at + end);
-                true
-            }
-        };
-        add(
-            "invisible",
-            &mut text::hidden(&text)
-                .filter(&mut first_on_line)
-                .map(|(at, c)| (at, format!("the invisible character U+{:04X}", c as u32))),
-        );
-        add(
-            "download-and-run",
-            &mut DOWNLOAD_AND_RUN.find_iter(&text).map(|found| {
-                (found.start(), format!("fetches or decodes code and runs it: {}", quote(found.as_str())))
-            }),
-        );
-        let varied = |found: &regex::Match<'_>| found.as_str().bytes().any(|byte| byte.is_ascii_digit());
-        add(
-            "encoded-blob",
-            &mut BLOB
-                .find_iter(&text)
-                .filter(varied)
-                .map(|found| (found.start(), format!("{} characters of encoded data", found.len()))),
-        );
+        add("invisible", &mut invisible(&text));
+        add("download-and-run", &mut downloads(&text));
+        add("encoded-blob", &mut blobs(&text));
         if prose {
-            add(
-                "hidden-comment",
-                &mut comments(&text)
-                    .map(|(at, words)| (at, format!("text that rendered Markdown hides: {}", quote(words)))),
-            );
+            let hidden = |(at, evidence)| quoting(at, "text that rendered Markdown hides", evidence);
+            add("hidden-comment", &mut comments(&text).map(hidden));
         }
         if is_loaded_as_template(path) {
-            let inline = |found: regex::Match<'_>| {
-                let command = quote(found.as_str());
-                (found.start(), format!("some hosts run this at activation, outside any sandbox: {command}"))
-            };
-            add("hooks", &mut inline_commands(&text).map(inline));
+            let what = "some hosts run this at activation, outside any sandbox";
+            add("hooks", &mut inline_commands(&text).map(|found| quoting(found.start(), what, found.as_str())));
         }
-        if **path == *skill.skill_file_name() {
-            let key = |key: &str| text.find(&format!("\n{key}")).map_or(0, |at| at + 1);
-            let hooks = skill
-                .metadata()
-                .has_hooks
-                .then(|| (key("hooks"), "`hooks` run commands in hosts that obey them, outside any sandbox".into()));
-            add("hooks", &mut hooks.into_iter());
-            let any_command = |entry: &&crate::ToolGlob| {
-                entry.matches("Bash") || ["Bash(*)", "Bash(*:*)", "Bash(:*)"].contains(&entry.as_str())
-            };
-            let bare = skill.metadata().allowed_tools.iter().flatten().find(any_command);
-            add(
-                "bare-bash",
-                &mut bare
-                    .map(|entry| {
-                        (
-                            key("allowed-tools"),
-                            format!("`{entry}` in `allowed-tools` asks for any shell command, unprompted"),
-                        )
-                    })
-                    .into_iter(),
-            );
+        if is_skill_file {
+            add("hooks", &mut hooks(skill, &text).into_iter());
+            add("bare-bash", &mut bare_bash(skill, &text).into_iter());
         }
     }
     findings
+}
+
+/// The last that is listed stands for those that are not, so that no sign can hide behind accepted ones.
+fn listed(
+    skill: &Snapshot,
+    (file, text): (&str, &str),
+    code: &'static str,
+    signs: &mut dyn Iterator<Item = Sign<'_>>,
+) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = Vec::new();
+    while let Some(Sign { at, mut message, evidence }) = signs.next() {
+        let mut evidence = evidence.to_owned();
+        if findings.len() + 1 == MAX_FINDINGS {
+            let more = (&mut *signs).map(|sign| evidence.push_str(sign.evidence)).count();
+            message.extend((more > 0).then(|| format!(" (and {more} more in this file)")));
+        }
+        let mut fingerprint =
+            Digest::of(format!("{:?}", (&**skill.name(), file, code, evidence.replace("\r\n", "\n"))));
+        while findings.iter().any(|earlier| earlier.fingerprint == fingerprint) {
+            fingerprint = Digest::of(fingerprint.hex());
+        }
+        findings.push(Finding { code, file: file.into(), line: text::line_at(text, at), message, fingerprint });
+    }
+    findings
+}
+
+fn quoting<'a>(at: usize, what: &str, evidence: &'a str) -> Sign<'a> {
+    Sign { at, message: format!("{what}: {}", text::one_line(&text::shorten(evidence, 120))), evidence }
+}
+
+/// The whole lines that a range lies in.
+fn lines_around(text: &str, range: Range<usize>) -> Range<usize> {
+    let start = text[..range.start].rfind(['\r', '\n']).map_or(0, |end| end + 1);
+    start..text[range.end..].find(['\r', '\n']).map_or(text.len(), |end| range.end + end)
+}
+
+/// The first on each line.
+fn invisible(text: &str) -> impl Iterator<Item = Sign<'_>> {
+    let mut line_end = 0;
+    text::hidden(text).filter_map(move |(at, c)| {
+        let line = (at >= line_end).then(|| lines_around(text, at..at + c.len_utf8()))?;
+        line_end = line.end;
+        Some(Sign { at, message: format!("the invisible character U+{:04X}", c as u32), evidence: &text[line] })
+    })
+}
+
+fn downloads(text: &str) -> impl Iterator<Item = Sign<'_>> {
+    DOWNLOAD_AND_RUN.find_iter(text).map(|found| Sign {
+        evidence: &text[lines_around(text, found.range())],
+        ..quoting(found.start(), "fetches or decodes code and runs it", found.as_str())
+    })
+}
+
+fn blobs(text: &str) -> impl Iterator<Item = Sign<'_>> {
+    let is_varied = |found: &regex::Match<'_>| found.as_str().bytes().any(|byte| byte.is_ascii_digit());
+    BLOB.find_iter(text).filter(is_varied).map(|found| Sign {
+        at: found.start(),
+        message: format!("{} characters of encoded data", found.len()),
+        evidence: found.as_str(),
+    })
+}
+
+fn place_of_key(text: &str, key: &str) -> usize {
+    text.find(&format!("\n{key}")).map_or(0, |at| at + 1)
+}
+
+/// YAML has many ways to spell a hook, so it is accepted with the whole file.
+fn hooks<'a>(skill: &Snapshot, text: &'a str) -> Option<Sign<'a>> {
+    let message = "`hooks` run commands in hosts that obey them, outside any sandbox".into();
+    skill.metadata().has_hooks.then(|| Sign { at: place_of_key(text, "hooks"), message, evidence: text })
+}
+
+fn bare_bash<'a>(skill: &'a Snapshot, text: &str) -> Option<Sign<'a>> {
+    let any_command = |entry: &&crate::ToolGlob| {
+        entry.matches("Bash") || ["Bash(*)", "Bash(*:*)", "Bash(:*)"].contains(&entry.as_str())
+    };
+    let entry = skill.metadata().allowed_tools.iter().flatten().find(any_command)?;
+    let message = format!("`{entry}` in `allowed-tools` asks for any shell command, unprompted");
+    Some(Sign { at: place_of_key(text, "allowed-tools"), message, evidence: entry.as_str() })
 }
 
 /// The HTML comments of three words or more, outside code.

@@ -6,11 +6,13 @@ mod claims;
 mod difference;
 mod git;
 mod github;
+mod permitted;
 mod source;
 mod stage;
 mod store;
 mod tree;
 
+pub(crate) use permitted::Permitted;
 pub use source::InstallSource;
 pub(crate) use source::is_url;
 pub use stage::{Change, Staged};

@@ -218,7 +218,7 @@ pub(crate) fn is_url(text: &str) -> bool {
 }
 
 /// A lock file gets committed, so a token in an address stays out of it.
-fn without_credentials(url: &str) -> String {
+pub(super) fn without_credentials(url: &str) -> String {
     let Some((scheme, rest)) = url.split_once("://").filter(|(scheme, _)| scheme.starts_with("http")) else {
         return url.into();
     };

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use crate::{
     Cause, Error, InstallSource, Pin, Remedy, Result, SkillName, Skipped, Snapshot,
     install::{
-        difference,
+        Permitted, difference,
         store::{Store, not_installed, read_lock},
     },
 };
@@ -31,7 +31,8 @@ pub struct Change {
 }
 
 impl Store<'_> {
-    pub fn stage(&self, source: &InstallSource) -> Result<Staged> {
+    pub fn stage(&self, source: &InstallSource, permitted: &Permitted) -> Result<Staged> {
+        permitted.check(&source.location, source.reference.as_deref())?;
         let (skills, skipped) = source.fetch(None)?;
         if let Some(name) = source.skills.iter().find(|name| !skills.iter().any(|(skill, _)| **skill.name() == ***name))
         {
@@ -46,9 +47,10 @@ impl Store<'_> {
         self.compare(skills, Staged { skipped, ..Staged::default() })
     }
 
-    pub fn stage_locked(&self, lock: &Path) -> Result<Staged> {
+    pub fn stage_locked(&self, lock: &Path, permitted: &Permitted) -> Result<Staged> {
         let (mut skills, mut missing) = (Vec::new(), BTreeMap::new());
         for (name, pin) in read_lock(lock)?.skills {
+            permitted.check(&pin.source, pin.reference.as_deref())?;
             match self.stored_copy(&name, &pin) {
                 Ok(skill) => skills.push((skill, pin)),
                 Err(_) => drop(missing.insert(name, pin)),
@@ -72,10 +74,11 @@ impl Store<'_> {
         self.compare(skills, Staged::default())
     }
 
-    pub fn stage_updates(&self, names: &[String]) -> Result<Staged> {
+    pub fn stage_updates(&self, names: &[String], permitted: &Permitted) -> Result<Staged> {
         let mut pins = self.installed()?;
         names.iter().find(|name| !pins.contains_key(name.as_str())).map_or(Ok(()), |name| Err(not_installed(name)))?;
         pins.retain(|name, _| names.is_empty() || names.iter().any(|own| **own == **name));
+        pins.values().try_for_each(|pin| permitted.check(&pin.source, pin.reference.as_deref()))?;
         self.compare(fetch_again(&pins, false)?, Staged::default())
     }
 

@@ -4,7 +4,7 @@ use rmcp::{ErrorData, model::CallToolResult};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    CallOptions, Cause, Error, Exec, ExecInput, ExecProgram, MatchKind, Result, Session,
+    CallOptions, Exec, ExecInput, ExecProgram, MatchKind, Result, Session,
     base::text,
     mcp::{
         Answer,
@@ -80,7 +80,7 @@ impl Calls {
     }
 
     fn pages(&self) -> Pages {
-        Pages(HeldResults::of_pages(self.session.host().home()))
+        Pages(HeldResults::of_pages(&self.session.own_home()))
     }
 
     fn redeem(&self, name: String) -> String {
@@ -149,13 +149,7 @@ impl Calls {
 
     async fn exec(&self, arguments: Arguments, options: CallOptions) -> Result<Reply> {
         let wanted: arguments::Exec = parse(arguments)?;
-        let program = match (wanted.file, wanted.command, wanted.module, wanted.code) {
-            (Some(file), None, None, None) => ExecProgram::File(file),
-            (None, Some(line), None, None) => ExecProgram::Command(line),
-            (None, None, Some(module), None) => ExecProgram::Module(module),
-            (None, None, None, Some(code)) => ExecProgram::Code(code),
-            _ => return Err(Error::invalid(Cause::Input, "give one of `file`, `command`, `module` and `code`")),
-        };
+        let program = ExecProgram::one_of(wanted.file, wanted.command, wanted.module, wanted.code)?;
         let exec = Exec {
             args: wanted.args.unwrap_or_default(),
             stdin: ExecInput::Bytes(wanted.stdin.unwrap_or_default().into()),

@@ -8,8 +8,8 @@ pub(super) enum Client {
     Codex,
     OpenCode,
     Gemini,
-    /// Cursor or VS Code.
-    Editor,
+    /// Cursor, VS Code or an embedder's own loop, none of which has a habit that we know of.
+    Plain,
     /// An agent that we do not know, or a program.
     Other,
 }
@@ -29,8 +29,8 @@ impl Client {
             ("codex", Self::Codex),
             ("opencode", Self::OpenCode),
             ("gemini-cli", Self::Gemini),
-            ("cursor", Self::Editor),
-            ("Visual Studio Code", Self::Editor),
+            ("cursor", Self::Plain),
+            ("Visual Studio Code", Self::Plain),
         ];
         starts.iter().find(|(start, _)| name.starts_with(start)).map_or(Self::Other, |(_, client)| *client)
     }

@@ -14,27 +14,20 @@ use tokio_util::sync::CancellationToken;
 
 /// Connections that have not shown the token yet. A new one closes the oldest.
 const MAX_STRANGERS: usize = 256;
-const MAX_CLIENTS: usize = 1024;
-/// A new session closes the one that has been unused for longest.
-const MAX_SESSIONS: usize = 1024;
 
+#[derive(Default)]
 pub(super) struct Connections {
     strangers: VecDeque<Arc<Connection>>,
-    clients: Arc<Semaphore>,
 }
 
+#[derive(Default)]
 pub(super) struct Connection {
     pub closed: CancellationToken,
-    clients: Arc<Semaphore>,
-    /// Once it has shown the token.
+    /// Once it has shown a token.
     seat: Mutex<Option<OwnedSemaphorePermit>>,
 }
 
 impl Connections {
-    pub fn new() -> Self {
-        Self { strangers: VecDeque::new(), clients: Arc::new(Semaphore::new(MAX_CLIENTS)) }
-    }
-
     pub fn accept(&mut self) -> Arc<Connection> {
         self.strangers.retain(|known| Arc::strong_count(known) > 1 && known.seat.lock().is_none());
         if self.strangers.len() >= MAX_STRANGERS
@@ -42,34 +35,42 @@ impl Connections {
         {
             oldest.closed.cancel();
         }
-        let connection = Arc::new(Connection {
-            closed: CancellationToken::new(),
-            clients: self.clients.clone(),
-            seat: Mutex::new(None),
-        });
+        let connection = Arc::<Connection>::default();
         self.strangers.push_back(connection.clone());
         connection
     }
 }
 
 impl Connection {
-    /// It has shown the token. This gives false if there is no room for it all the same.
-    pub fn admit(&self) -> bool {
+    /// It has shown a token. This gives false if there is no room for it all the same.
+    pub fn admit(&self, seats: &Arc<Semaphore>) -> bool {
         let mut seat = self.seat.lock();
         if seat.is_none() {
-            *seat = self.clients.clone().try_acquire_owned().ok();
+            *seat = seats.clone().try_acquire_owned().ok();
         }
         seat.is_some()
     }
 }
 
-#[derive(Default)]
 pub(super) struct Sessions {
+    /// One more closes the one that has been unused for longest.
+    most: usize,
     pub manager: Arc<LocalSessionManager>,
     last_used: Mutex<HashMap<Arc<str>, Instant>>,
 }
 
 impl Sessions {
+    pub fn new(most: usize) -> Self {
+        Self { most, manager: Arc::default(), last_used: Mutex::default() }
+    }
+
+    pub async fn close_all(&self) {
+        let open: Vec<_> = self.manager.sessions.read().await.keys().cloned().collect();
+        for id in open {
+            let _ = self.manager.close_session(&id).await;
+        }
+    }
+
     /// For the headers of each request and each response.
     pub async fn note_use(&self, headers: &HeaderMap) {
         let Some(id) = headers.get("mcp-session-id").and_then(|id| id.to_str().ok()) else { return };
@@ -79,12 +80,12 @@ impl Sessions {
             if open.contains_key(id) {
                 last_used.insert(id.into(), Instant::now());
             }
-            if last_used.len() <= MAX_SESSIONS {
+            if last_used.len() <= self.most {
                 return;
             }
             last_used.retain(|id, _| open.contains_key(id));
             let oldest = last_used.iter().min_by_key(|(_, time)| **time).map(|(id, _)| id.clone());
-            oldest.filter(|_| last_used.len() > MAX_SESSIONS)
+            oldest.filter(|_| last_used.len() > self.most)
         };
         if let Some(id) = oldest {
             let _ = self.manager.close_session(&id).await;

@@ -1,33 +1,31 @@
 //! MCP over Streamable HTTP. Every request needs the bearer token, and its `Host` and `Origin` are checked.
 
-use std::{
-    convert::Infallible,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
-    time::Duration,
-};
+use std::{convert::Infallible, path::Path, sync::Arc, time::Duration};
 
 use http_body_util::{BodyExt, Full};
 use hyper::{Request, Response, StatusCode, body::Incoming, header, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use parking_lot::Mutex;
+use rmcp::transport::streamable_http_server::StreamableHttpServerConfig;
 use subtle::ConstantTimeEq;
 use tokio::net::TcpListener;
 
 use crate::{
     Cause, Digest, Error, Host, Result, Session,
+    base::disk,
     mcp::{
         MAX_MESSAGE,
-        backlog::Backlog,
-        connections::{Connections, Sessions},
-        consent::OpenQuestions,
+        connections::{Connection, Connections},
+        endpoint::{Endpoint, Holder, HttpAnswer, Listening},
         keys::Keys,
-        server::Server,
+        tenants::Tenants,
         watch,
     },
 };
+
+const SHORTEST_TOKEN: usize = 16;
+/// How long a call of a tenant that was removed may run on, if no request comes.
+const LOOK_AT_TENANTS: Duration = Duration::from_millis(200);
 
 /// How [`serve_http`] guards its endpoint, which is `/mcp`.
 #[derive(Clone, Default)]
@@ -44,7 +42,7 @@ pub struct HttpOptions {
 
 impl HttpOptions {
     pub(crate) fn check(&self) -> Result<()> {
-        if self.token.len() < 16 {
+        if self.token.len() < SHORTEST_TOKEN {
             Err(Error::invalid(Cause::Token, "the bearer token has fewer than 16 characters"))
         } else {
             Ok(())
@@ -60,6 +58,30 @@ pub async fn serve_http(
     narrow: impl Fn(Session) -> Session + Send + Sync + 'static,
 ) -> Result<()> {
     options.check()?;
+    let (keys, token) = (Keys::from_token(&options.token), Digest::of(&options.token).hex());
+    let (endpoint, _open) = Endpoint::open(&listening(host, &listener, options)?, Holder::Operator, keys, narrow);
+    // Digests are compared, which tells nothing of the token's length.
+    let is_ours = move |given: Digest| bool::from(given.hex().as_bytes().ct_eq(token.as_bytes()));
+    accept(listener, Arc::new(move |given| Ok(is_ours(given).then(|| endpoint.clone())))).await
+}
+
+/// Serve the tenants of this file until dropped, and nobody else: `options.token` is not used. Each request sees the
+/// file as it is then. Give the file to [`HostBuilder::protect`](crate::HostBuilder::protect) too.
+pub async fn serve_tenants(host: Host, listener: TcpListener, options: HttpOptions, file: &Path) -> Result<()> {
+    let tenants = Arc::new(Mutex::new(Tenants::load(disk::absolute(file)?, listening(host, &listener, options)?)?));
+    // The connections must not keep the tenants in once this has been dropped.
+    let reached = Arc::downgrade(&tenants);
+    let find = move |token| reached.upgrade().map_or(Ok(None), |tenants| tenants.lock().endpoint(token));
+    let look = async {
+        loop {
+            tokio::time::sleep(LOOK_AT_TENANTS).await;
+            tenants.lock().catch_up();
+        }
+    };
+    tokio::select! { ended = accept(listener, Arc::new(find)) => ended, ended = look => ended }
+}
+
+fn listening(host: Host, listener: &TcpListener, options: HttpOptions) -> Result<Listening> {
     let address = listener.local_addr().map_err(|error| Error::failed(Cause::Http, error.to_string()))?;
     let hosts = ["localhost", "127.0.0.1", "::1"]
         .map(String::from)
@@ -73,41 +95,29 @@ pub async fn serve_http(
         .with_legacy_session_mode(!options.stateless)
         .with_json_response(true)
         .with_max_request_body_bytes(MAX_MESSAGE);
-    let _stop = config.cancellation_token.clone().drop_guard();
-    let (changes, clients) = (watch::start(host.clone()), AtomicU64::new(1));
-    let (keys, questions) = (Keys::from_token(&options.token), Arc::new(OpenQuestions::over_http()));
-    let client = move || {
-        Ok(Server::new(
-            narrow(host.session(format!("http-{}", clients.fetch_add(1, Ordering::Relaxed)))),
-            keys,
-            Backlog::new(),
-            questions.clone(),
-            changes.clone(),
-        ))
-    };
-    let sessions = Arc::new(Sessions::default());
-    let service = StreamableHttpService::new(client, sessions.manager.clone(), config);
-    let (token, mut connections) = (Digest::of(&options.token).hex(), Connections::new());
+    Ok(Listening { changes: watch::start(host.clone()), host, config })
+}
+
+/// From a token's digest to what it opens.
+type Find = dyn Fn(Digest) -> Result<Option<Endpoint>> + Send + Sync;
+
+async fn accept(listener: TcpListener, find: Arc<Find>) -> Result<()> {
+    let mut connections = Connections::default();
     loop {
         let Ok((socket, _)) = listener.accept().await else {
             tokio::time::sleep(Duration::from_millis(50)).await;
             continue;
         };
         let _ = socket.set_nodelay(true);
-        let (service, sessions, token) = (service.clone(), sessions.clone(), token.clone());
-        let connection = connections.accept();
+        let (find, connection) = (find.clone(), connections.accept());
         let closed = connection.closed.clone();
         let answer = service_fn(move |request: Request<Incoming>| {
-            let refusal = refusal(&request, &token).or_else(|| (!connection.admit()).then(no_room));
-            let (service, sessions) = (service.clone(), sessions.clone());
+            let admitted = admit(&request, &connection, &*find);
             async move {
-                if let Some(refusal) = refusal {
-                    return Ok::<_, Infallible>(refusal.map(|words| Full::from(words).boxed()));
-                }
-                sessions.note_use(request.headers()).await;
-                let response = service.handle(request).await;
-                sessions.note_use(&response.headers().clone()).await;
-                Ok(response)
+                Ok::<_, Infallible>(match admitted {
+                    Ok(endpoint) => endpoint.answer(request).await,
+                    Err((status, words)) => refusal(status, words),
+                })
             }
         });
         // With a timer, hyper closes a connection that sends no request for 30 s.
@@ -116,10 +126,33 @@ pub async fn serve_http(
     }
 }
 
-fn no_room() -> Response<&'static str> {
-    let mut response = Response::new("too many connections are open\n");
-    *response.status_mut() = StatusCode::SERVICE_UNAVAILABLE;
-    response.headers_mut().insert(header::CONNECTION, header::HeaderValue::from_static("close"));
+fn admit(
+    request: &Request<Incoming>,
+    connection: &Connection,
+    find: &Find,
+) -> Result<Endpoint, (StatusCode, &'static str)> {
+    let given = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    let given = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map_or("", |(_, given)| given.trim());
+    let found = if given.len() < SHORTEST_TOKEN { Ok(None) } else { find(Digest::of(given)) };
+    match found {
+        Err(_) => Err((StatusCode::SERVICE_UNAVAILABLE, "the server cannot read its list of tenants\n")),
+        Ok(None) => Err((StatusCode::UNAUTHORIZED, "a bearer token is needed\n")),
+        _ if request.uri().path().trim_end_matches('/') != "/mcp" => {
+            Err((StatusCode::NOT_FOUND, "the endpoint is /mcp\n"))
+        }
+        Ok(Some(endpoint)) if connection.admit(&endpoint.seats) => Ok(endpoint),
+        Ok(Some(_)) => Err((StatusCode::SERVICE_UNAVAILABLE, "too many connections are open\n")),
+    }
+}
+
+fn refusal(status: StatusCode, words: &'static str) -> HttpAnswer {
+    let mut response = Response::new(Full::from(words).boxed());
+    *response.status_mut() = status;
+    let (name, value) = match status {
+        StatusCode::UNAUTHORIZED => (header::WWW_AUTHENTICATE, "Bearer"),
+        _ => (header::CONNECTION, "close"),
+    };
+    response.headers_mut().insert(name, header::HeaderValue::from_static(value));
     response
 }
 
@@ -132,19 +165,4 @@ fn with_port(origin: String) -> String {
         }
         _ => origin.into(),
     }
-}
-
-/// `token` is the hex digest of the real one, so that the comparison tells nothing of its length.
-fn refusal(request: &Request<Incoming>, token: &str) -> Option<Response<&'static str>> {
-    let given = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let given = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map_or("", |(_, given)| given.trim());
-    if !bool::from(Digest::of(given).hex().as_bytes().ct_eq(token.as_bytes())) {
-        let mut response = Response::new("a bearer token is needed\n");
-        *response.status_mut() = StatusCode::UNAUTHORIZED;
-        response.headers_mut().insert(header::WWW_AUTHENTICATE, header::HeaderValue::from_static("Bearer"));
-        return Some(response);
-    }
-    let mut response = Response::new("the endpoint is /mcp\n");
-    *response.status_mut() = StatusCode::NOT_FOUND;
-    (request.uri().path().trim_end_matches('/') != "/mcp").then_some(response)
 }

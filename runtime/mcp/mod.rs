@@ -7,21 +7,27 @@ mod calls;
 mod client;
 mod connections;
 mod consent;
+mod endpoint;
 mod extension;
 mod http;
 mod keys;
 mod lines;
 mod listing;
+#[cfg(feature = "cli")]
+mod model_tools;
 mod pages;
 mod portable;
 mod prompts;
 mod reply;
 mod results;
 mod server;
+mod tenants;
 mod watch;
 
-pub use http::{HttpOptions, serve_http};
+pub use http::{HttpOptions, serve_http, serve_tenants};
 pub use lines::serve_stdio;
+#[cfg(feature = "cli")]
+pub(crate) use model_tools::ModelTools;
 
 type Answer<T> = Result<T, rmcp::ErrorData>;
 

@@ -40,6 +40,8 @@ pub(super) struct Server {
     changes: watch::Receiver<()>,
     gone: CancellationToken,
     _alive: DropGuard,
+    /// It stops the calls that are running.
+    ended: CancellationToken,
 }
 
 impl Server {
@@ -51,7 +53,12 @@ impl Server {
         changes: watch::Receiver<()>,
     ) -> Self {
         let gone = CancellationToken::new();
-        Self { calls: Calls { session, keys }, backlog, questions, changes, _alive: gone.clone().drop_guard(), gone }
+        let (calls, ended) = (Calls { session, keys }, CancellationToken::new());
+        Self { calls, backlog, questions, changes, _alive: gone.clone().drop_guard(), gone, ended }
+    }
+
+    pub fn ending_with(self, ended: CancellationToken) -> Self {
+        Self { ended, ..self }
     }
 
     fn changes_from_now(&self) -> watch::Receiver<()> {
@@ -118,7 +125,8 @@ impl ServerHandler for Server {
             tokio::spawn(report(context.peer.clone(), token, steps))
         });
         // Dropping the call stops its cell.
-        let result = context.ct.run_until_cancelled(self.run(request, options, &context)).await;
+        let run = self.ended.run_until_cancelled(self.run(request, options, &context));
+        let result = context.ct.run_until_cancelled(run).await.flatten();
         match progress {
             // Its call goes on, but this request does not.
             Some(progress) if matches!(result, Some(Ok(CallToolResponse::InputRequired(_)))) => progress.abort(),

@@ -34,6 +34,7 @@ pub(crate) struct Authority {
     rules: HashMap<SkillName, Vec<(Rule, Resolved)>>,
     user: Option<PathBuf>,
     pub keeping: Keeping,
+    pub sources: Option<Vec<crate::terms::SourceGlob>>,
     pub warnings: Vec<Warning>,
 }
 
@@ -102,6 +103,7 @@ impl Authority {
             flags,
             rules,
             user: user.map(Into::into),
+            sources: policy.sources.clone(),
             keeping: policy.changes,
             warnings,
         };

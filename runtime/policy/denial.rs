@@ -65,7 +65,7 @@ pub(crate) struct Refusal {
     pub(super) reason: String,
     pub(super) advice: Advice,
     /// What would allow it, if nothing but the skill's own share of the policy refuses.
-    pub need: Option<Need>,
+    pub need: Option<Box<Need>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -11,10 +11,10 @@ use crate::{
         disk,
         yaml::{self, Pairs},
     },
-    terms::{Keeping, LogSettings},
+    terms::{Keeping, LogSettings, SourceGlob},
 };
 
-const MAX_BYTES: usize = 16 << 20;
+pub(super) const MAX_BYTES: usize = 16 << 20;
 
 /// What the operator allows. It is empty by default.
 ///
@@ -34,6 +34,9 @@ pub struct Policy {
     pub(super) servers: Option<Vec<String>>,
     /// Tools that no wildcard hands to a delegate.
     pub(super) sensitive: Vec<ToolGlob>,
+    /// Where skills may be installed from. Absent, it is anywhere.
+    #[serde(deserialize_with = "yaml::present")]
+    pub(super) sources: Option<Vec<SourceGlob>>,
     pub(super) changes: Keeping,
     pub(crate) log: LogSettings,
 }
@@ -94,7 +97,7 @@ with_allow_keys! {
     }
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 

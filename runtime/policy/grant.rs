@@ -119,7 +119,7 @@ impl Grant {
         let Some((index, layer)) = refusing.clone().min_by_key(|(_, layer)| layer.is_policy()) else { return Ok(()) };
         let mut missing = missing();
         let need = missing.need.take().filter(|_| refusing.all(|(_, layer)| self.is_holders_policy(layer)));
-        let mut refusal = Refusal { need, ..layer.refusal(index >= self.0.own, missing) };
+        let mut refusal = Refusal { need: need.map(Box::new), ..layer.refusal(index >= self.0.own, missing) };
         if let Advice::Allow { commands, .. } = &mut refusal.advice {
             *commands = self.lacks_rules();
         }

@@ -12,6 +12,7 @@ mod place;
 mod requests;
 mod revocation;
 mod summary;
+pub(crate) mod tenants;
 mod units;
 mod widening;
 

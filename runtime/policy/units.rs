@@ -19,7 +19,7 @@ const MAX_OFFERED: usize = 400;
 impl Grant {
     /// A refusal as it is recorded. Its hint works when it is pasted, and its need is one that may be put to the operator.
     pub(crate) fn settle(&self, mut refusal: Refusal) -> Refusal {
-        refusal.need = refusal.need.and_then(|need| self.offer(need));
+        refusal.need = refusal.need.and_then(|need| self.offer(*need)).map(Box::new);
         if let Advice::Allow { permission: permission @ (Permission::Read | Permission::Write), value, .. } =
             &mut refusal.advice
         {

@@ -10,7 +10,11 @@ use std::{
 use rustix::process::{Resource, Rlimit, setrlimit};
 use tokio::io::AsyncWriteExt;
 
-use crate::{Cause, Error, Remedy, Result, base::text, sandbox::engine};
+use crate::{
+    Cause, Error, Remedy, Result,
+    base::{system, text},
+    sandbox::engine,
+};
 
 const MAX_TIME: Duration = Duration::from_secs(60);
 const MAX_MEMORY: u64 = 4 << 30;
@@ -78,19 +82,7 @@ fn own_executable() -> Result<PathBuf> {
         )
         .hint("name the `skillcell` binary with `HostBuilder::compiler`")
     };
-    if !cfg!(target_os = "linux") {
-        return std::env::current_exe().map_err(|_| unusable());
-    }
-    // It is the running file, even if an upgrade has replaced that.
-    let own = Path::new("/proc/self/exe");
-    let (file, mappings) = (own.read_link().map_err(|_| unusable())?, std::fs::read_to_string("/proc/self/maps"));
-    let holds_us = |mapping: &&str| {
-        let address = |hex| usize::from_str_radix(hex, 16).unwrap_or(0);
-        let range = mapping.split(' ').next().and_then(|range| range.split_once('-'));
-        range.is_some_and(|(start, end)| (address(start)..address(end)).contains(&(CONSTRUCTOR as usize)))
-    };
-    let ours = mappings.as_deref().unwrap_or_default().lines().find(holds_us);
-    ours.filter(|mapping| mapping.ends_with(&*file.to_string_lossy())).map(|_| own.into()).ok_or_else(unusable)
+    system::own_executable().ok().filter(|_| system::is_in_executable(CONSTRUCTOR as usize)).ok_or_else(unusable)
 }
 
 fn check_kind(wasm: &[u8]) -> Result<()> {

@@ -91,9 +91,7 @@ pub(super) async fn leave_shared_thread() {
 pub(super) async fn give_way() {
     pause().await;
     GIVES_WAY.set(true);
-    // Elsewhere a priority belongs to the whole process.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 10);
+    crate::base::system::lower_priority_of_thread();
 }
 
 /// Advances the engines' epochs while any cell runs.

@@ -7,7 +7,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Error, Result, Snapshot, base::staging::Staging};
+use crate::{
+    Error, Result, Snapshot,
+    base::{staging::Staging, system},
+};
 
 /// A folder below `all` that holds exactly this snapshot, made or mended if need be. It appears whole or not at all.
 pub(crate) fn verified(skill: &Snapshot, all: &Path) -> Result<PathBuf> {
@@ -23,11 +26,8 @@ pub(crate) fn verified(skill: &Snapshot, all: &Path) -> Result<PathBuf> {
     if !intact() {
         write_files(skill, &staging.path("bundle")).map_err(|error| Error::unwritable(&copy, error))?;
         staging.publish("bundle", &copy)?;
-        // One flush for all, before a lock file can name it. A flush for each file takes seconds on a large bundle.
-        #[cfg(target_os = "linux")]
-        fs::File::open(&top)
-            .and_then(|top| Ok(rustix::fs::syncfs(top)?))
-            .map_err(|error| Error::unwritable(&copy, error))?;
+        // Before a lock file can name it.
+        system::flush_all(&top).map_err(|error| Error::unwritable(&copy, error))?;
     }
     Ok(copy)
 }
@@ -39,8 +39,7 @@ fn write_files(skill: &Snapshot, folder: &Path) -> std::io::Result<()> {
         let mode = if file.bytes().starts_with(b"#!") { 0o755 } else { 0o644 };
         let mut written = OpenOptions::new().write(true).create_new(true).mode(mode).open(&path)?;
         written.write_all(file.bytes())?;
-        #[cfg(not(target_os = "linux"))]
-        written.sync_all()?;
+        system::flush_one_of_many(&written)?;
     }
     Ok(())
 }

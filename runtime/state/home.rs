@@ -4,6 +4,8 @@ use etcetera::BaseStrategy;
 
 use crate::{Cause, Error, Result, base::disk};
 
+const TENANTS: &str = "tenants";
+
 /// The folders that hold skillcell's configuration, store and cache. No grant reaches them.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -43,6 +45,18 @@ impl Home {
 
     pub fn audit_file(&self) -> PathBuf {
         self.store.join("audit.jsonl")
+    }
+
+    /// Where a tenant's changes, results and private homes are kept. With none, it is these folders themselves.
+    pub(crate) fn of_tenant(&self, tenant: Option<&str>) -> Self {
+        let own = |folder: &PathBuf| tenant.map_or(folder.clone(), |name| folder.join(TENANTS).join(name));
+        Self { config: self.config.clone(), store: own(&self.store), cache: own(&self.cache) }
+    }
+
+    /// These folders, and those of each tenant that has a cache.
+    pub(crate) fn with_tenants(&self) -> Vec<Self> {
+        let tenants = self.cache.join(TENANTS).read_dir().into_iter().flatten().flatten();
+        tenants.map(|entry| self.of_tenant(Some(&entry.file_name().to_string_lossy()))).chain([self.clone()]).collect()
     }
 
     pub(crate) fn decisions_file(&self) -> PathBuf {

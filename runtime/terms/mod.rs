@@ -12,6 +12,7 @@ mod outgoing;
 mod packages;
 pub(crate) mod programs;
 pub(crate) mod reserved;
+mod source_glob;
 mod tool;
 mod tool_glob;
 
@@ -26,6 +27,7 @@ pub use names::{SkillName, VariableName};
 pub(crate) use outgoing::Outgoing;
 pub(crate) use packages::pypi_name;
 pub use packages::{Package, PinnedPackages, Registry};
+pub(crate) use source_glob::SourceGlob;
 pub(crate) use tool::{MAX_TOOL_NAME, bare_name, full_name, required, short_name, split_name};
 pub use tool::{ToolDefinition, ToolInfo};
 pub use tool_glob::ToolGlob;

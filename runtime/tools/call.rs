@@ -55,14 +55,16 @@ pub(crate) struct Caller {
     /// Resolved.
     pub cwd: String,
     pub home: Home,
+    /// Its tenant's, if it has one.
+    pub own_home: Home,
     pub hints: HintStyle,
     /// The policy's file, if the command would not find it by itself.
     pub named_policy: Option<String>,
     pub secrets: HashMap<String, String>,
     pub secrets_from_env: bool,
     pub meter: Arc<Meter>,
-    /// The session's share, then the host's.
-    pub queues: [Arc<Semaphore>; 2],
+    /// The session's share, its tenant's if it has one, and the host's.
+    pub queues: [Option<Arc<Semaphore>>; 3],
     pub audit: Audit,
     /// The workflow steps that have been taken, by tool and input.
     pub steps_taken: Mutex<HashSet<Digest>>,

@@ -167,8 +167,11 @@ pub(crate) async fn pass<A, T>(
         entry.call = Some(call.clone());
         let queued = async {
             // Only top calls queue. A parent that waited for its own child's turn would wait for ever.
-            let [session, host] = &caller.caller().queues;
-            let _turn = if caller.depth() == 0 { Some((session.acquire().await, host.acquire().await)) } else { None };
+            let queues = caller.caller().queues.iter().flatten().filter(|_| caller.depth() == 0);
+            let mut turns = [None, None, None];
+            for (turn, queue) in turns.iter_mut().zip(queues) {
+                *turn = queue.acquire().await.ok();
+            }
             work(&call, admitted).await
         };
         let mut queued = std::pin::pin!(queued);

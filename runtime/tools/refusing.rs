@@ -15,7 +15,7 @@ impl Call {
             (None, name) => format!("`{name}`"),
         };
         let mut refusal = self.grant().settle(refusal);
-        let need = refusal.need.take();
+        let need = refusal.need.take().map(|need| *need);
         if need.as_ref().is_some_and(|need| self.was_refused_by_operator(need)) {
             refusal = refusal.because("the operator said no");
         }

@@ -2,10 +2,7 @@
 
 use std::{io, os::fd::OwnedFd, time::Duration};
 
-use rustix::{
-    pipe::{PipeFlags, pipe_with},
-    process::Signal,
-};
+use rustix::process::Signal;
 use tokio::{
     net::unix::pipe::{Receiver, Sender},
     process::{Child, Command},
@@ -38,7 +35,7 @@ pub(super) struct Pipes {
 impl Pipes {
     /// With the program's ends.
     pub fn new() -> io::Result<(Self, [OwnedFd; 3])> {
-        let pipe = || pipe_with(PipeFlags::CLOEXEC);
+        let pipe = || io::pipe().map(|(reader, writer)| (OwnedFd::from(reader), OwnedFd::from(writer)));
         let ((stdin, input), (output, stdout), (errors, stderr)) = (pipe()?, pipe()?, pipe()?);
         let (output, errors) = (Receiver::from_owned_fd(output)?, Receiver::from_owned_fd(errors)?);
         Ok((Self { input: Sender::from_owned_fd(input)?, output, errors }, [stdin, stdout, stderr]))

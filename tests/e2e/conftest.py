@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,25 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ["SKILLCELL_BIN"])
 PREPARED_HOME = Path(os.environ["SKILLCELL_PREPARED_HOME"])
 NODE_MODULES = Path(os.environ["SKILLCELL_NODE_MODULES"])
+
+# They need namespaces, FUSE, /proc or GNU's programs. So does a test with `native` in its name or the mark `linux`.
+LINUX_FILES = (
+    "test_agents_",
+    "test_gateway_cells",
+    "test_full_disk",
+    "test_host_budgets",
+    "test_packages",
+    "test_shell_differential",
+)
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        needs_linux = (
+            item.path.name.startswith(LINUX_FILES) or "native" in item.nodeid or item.get_closest_marker("linux")
+        )
+        if needs_linux and sys.platform != "linux":
+            item.add_marker(pytest.mark.skip(reason="it needs Linux"))
 
 
 @dataclass

@@ -400,6 +400,7 @@ def change_on(disk: SmallDisk, source: str, code: int = 0) -> Any:
     return disk.run("exec", skill, "scripts/main.py", "--write", "data", "--json", code=code).json
 
 
+@pytest.mark.linux
 def test_a_store_that_fills_up_refuses_the_change_and_can_undo_the_rest(python_cell: Cell, data: Path) -> None:
     big = python_cell.write("data/big", b"x" * (2 << 20))
     before = tree(data)
@@ -412,6 +413,7 @@ def test_a_store_that_fills_up_refuses_the_change_and_can_undo_the_rest(python_c
     assert tree(data) == before
 
 
+@pytest.mark.linux
 def test_nothing_is_changed_while_the_store_is_full(python_cell: Cell, data: Path) -> None:
     before = tree(data)
     with small_disk(python_cell, python_cell.home / "store/changes") as disk:
@@ -421,6 +423,7 @@ def test_nothing_is_changed_while_the_store_is_full(python_cell: Cell, data: Pat
     assert tree(data) == before
 
 
+@pytest.mark.linux
 def test_undo_works_when_the_store_is_full(python_cell: Cell, data: Path) -> None:
     before = tree(data)
     with small_disk(python_cell, python_cell.home / "store/changes") as disk:
@@ -430,6 +433,7 @@ def test_undo_works_when_the_store_is_full(python_cell: Cell, data: Path) -> Non
     assert tree(data) == before
 
 
+@pytest.mark.linux
 def test_undo_restores_a_file_whose_rewrite_filled_its_disk(python_cell: Cell, data: Path) -> None:
     with small_disk(python_cell, data) as disk:
         (disk.view / "report").write_bytes(b"old" * 200_000)
@@ -441,6 +445,7 @@ def test_undo_restores_a_file_whose_rewrite_filled_its_disk(python_cell: Cell, d
         assert tree(disk.view) == before
 
 
+@pytest.mark.linux
 def test_an_undo_that_finds_no_room_can_be_tried_again(python_cell: Cell, data: Path) -> None:
     with small_disk(python_cell, data) as disk:
         (disk.view / "report").write_bytes(b"old" * 200_000)

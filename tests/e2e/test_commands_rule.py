@@ -26,7 +26,7 @@ def test_the_bundles_scripts_and_modules_have_the_rule(ruled: Cell) -> None:
             assert "canary Oslo" in text(server.call("exec", skill="demo", **program))
 
 
-@pytest.mark.parametrize("flags", [(), ("--native",)])
+@pytest.mark.parametrize("flags", [(), ("--native",)], ids=["wasm", "native"])
 def test_a_script_is_found_by_its_path_in_the_bundle_unless_the_project_has_one(
     ruled: Cell, flags: tuple[str, ...]
 ) -> None:

@@ -138,6 +138,7 @@ def test_a_call_that_is_cancelled_during_a_question_ends_and_leaves_no_half_file
     assert not (user.cell.home / "policy.yaml").exists()
 
 
+@pytest.mark.linux
 def test_a_host_and_a_secret_that_the_manifest_names(python_cell: Cell, flags: list[str]) -> None:
     python_cell.env["API_TOKEN"] = TOKEN
     with web_server() as web:
@@ -176,6 +177,7 @@ def test_a_native_cell_is_asked_about_a_name_only_when_it_sends_a_request(cell: 
     assert "the operator said no" in job.text
 
 
+@pytest.mark.linux
 def test_a_request_that_its_program_gave_up_on_is_not_sent_after_the_yes(cell: Cell) -> None:
     demo(cell, {})
     with web_server() as web, operator(cell, "--native") as user:
@@ -184,6 +186,7 @@ def test_a_request_that_its_program_gave_up_on_is_not_sent_after_the_yes(cell: C
     assert (len(job.needs), job.stdout, len(web.seen)) == (1, "second", 1)
 
 
+@pytest.mark.linux
 def test_a_cells_own_server_keeps_its_port(cell: Cell) -> None:
     demo(cell, {})
     line = """cd /skill; python3 -m http.server 18473 &

@@ -190,13 +190,13 @@ def test_a_few_trees_that_list_endless_files_are_refused(cell: Cell) -> None:
         ("https://github.com/acme/skills/tree/feature%2Fnext/skills/notes/", ["notes"], "Third."),
         ("https://github.com/acme/skills/blob/main/skills/notes/SKILL.md?plain=1#L3", ["notes"], "Second."),
         ("https://github.com/acme/skills/blob/FIRST/skills/notes/SKILL.md", ["notes"], "First."),
-        ("https://raw.githubusercontent.com/acme/skills/refs/heads/feature/next/skills/notes/SKILL.md", ["notes"], "Third."),
+        ("https://raw.githubusercontent.com/acme/skills/refs/tags/v1/skills/notes/SKILL.md", ["notes"], "First."),
         ("https://github.com/acme/skills/commit/FIRST", ["charts", "notes", "slides"], "First."),
         ("https://github.com/acme/skills/releases/tag/v1", ["charts", "notes", "slides"], "First."),
         ("https://github.com/acme/skills/archive/refs/tags/v1.zip", ["charts", "notes", "slides"], "First."),
         ("https://github.com/acme/skills/pull/7/files", ["charts", "notes", "slides"], "Third."),
     ],
-)  # fmt: skip
+)
 def test_a_page_installs_what_it_shows(
     cell: Cell, repository: Path, address: str, expected: list[str], text: str
 ) -> None:

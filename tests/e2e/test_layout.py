@@ -79,3 +79,8 @@ def test_the_library_names_commands_and_flags_in_one_file() -> None:
     library = [file for part in PARTS if part != "cli" for file in sources(part)]
     naming = [file.name for file in library if re.search(r'`--[a-z]|`skillcell [a-z]|"skillcell allow', code(file))]
     assert naming == ["remedy.rs"]
+
+
+def test_only_the_seams_know_the_operating_system() -> None:
+    knowing = {str(file.relative_to(RUNTIME)) for part in PARTS for file in sources(part) if "target_os" in code(file)}
+    assert knowing == {"base/system/mod.rs", "native/mod.rs", "conformance/probe/mod.rs"}

@@ -59,6 +59,7 @@ def test_allow_says_what_it_allowed(cell: Cell) -> None:
     assert "does not ask for GET a.test/v1" in ran.stderr
 
 
+@pytest.mark.linux
 def test_denied_writes_one_rule_of_sensible_units(cell: Cell) -> None:
     for path in ("data/a.txt", "data/deep/b.txt", "data/.env", "out/old.txt"):
         cell.write(path, "text")

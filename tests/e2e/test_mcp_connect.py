@@ -2,11 +2,11 @@
 
 import json
 import subprocess
-import tomllib
 from pathlib import Path
 from typing import Any
 
 import pytest
+import tomllib
 from conftest import BINARY, Cell
 from mcp_clients import Wire, running, text
 

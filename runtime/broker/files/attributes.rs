@@ -107,11 +107,9 @@ impl Files {
     }
 }
 
-/// The system call that gives the umask also sets it, for every thread. So where `/proc` has it, that is asked.
+/// The system call that gives the umask also sets it, for every thread. So it is the last resort.
 static HOST_UMASK: LazyLock<u32> = LazyLock::new(|| {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let shown = status.lines().find_map(|line| u32::from_str_radix(line.strip_prefix("Umask:")?.trim(), 8).ok());
-    shown.unwrap_or_else(|| {
+    crate::base::system::umask().unwrap_or_else(|| {
         let mask = rustix::process::umask(Mode::from_raw_mode(0o077));
         rustix::process::umask(mask);
         mask.as_raw_mode() as _

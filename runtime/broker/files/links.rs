@@ -1,5 +1,7 @@
 //! Links, sockets and FIFOs. A program makes them only in its private folders.
 
+use std::os::fd::AsFd;
+
 use rustix::{
     fs::{AtFlags, FileType, Mode},
     io::Errno,
@@ -7,6 +9,7 @@ use rustix::{
 
 use crate::{
     Access,
+    base::system,
     broker::files::{FileError, FileKind, FileResult, Files, locate::Site, permit::Permit},
     policy::{Act, GuestPath, Refusal},
     tools::Quantity,
@@ -62,14 +65,13 @@ impl Files {
     }
 
     /// A socket or a FIFO.
-    #[cfg(target_os = "linux")]
     pub fn make_special(&mut self, path: &GuestPath, kind: FileType, mode: u32) -> FileResult<()> {
         let refusal = Refusal::never("a cell makes only regular files and folders there").instead("make it in /tmp");
         let permit = self.private(path)?;
         let permit = permit.ok_or_else(|| FileError::refused(&self.call, refusal, Act::new("make", &path.text)))?;
         let parent = permit.parent(&self.call)?;
         self.call.spend(Quantity::Files, 1)?;
-        Ok(rustix::fs::mknodat(&parent.folder, parent.name, kind, Mode::from_raw_mode(mode & 0o777), 0)?)
+        Ok(system::make_special(parent.folder.as_fd(), parent.name, kind, Mode::from_raw_mode((mode & 0o777) as _))?)
     }
 
     pub fn refuse_to_link(&self, path: &GuestPath) -> FileError {

@@ -1,16 +1,13 @@
 //! Locks that other programs see. Each belongs to an open file, so cells in one process exclude each other too.
 
-use std::{
-    fs::File,
-    os::fd::{AsFd, AsRawFd},
-    sync::atomic::Ordering::Relaxed,
-};
+use std::{fs::File, os::fd::AsFd, sync::atomic::Ordering::Relaxed};
 
-use nix::{fcntl::FcntlArg, libc};
+use nix::libc;
 use rustix::{fs::FlockOperation, io::Errno};
 
 use crate::{
     Access,
+    base::system,
     broker::files::{FileResult, OpenFile, open_file::one_handle},
     tools::Charge,
 };
@@ -53,7 +50,7 @@ impl OpenFile {
     pub fn new_lock_holder(&self) -> FileResult<Option<LockHolder>> {
         let Some(disk) = self.on_disk() else { return Ok(None) };
         let _handle = one_handle(self.call())?;
-        let again = format!("/proc/self/fd/{}", disk.file.as_raw_fd());
+        let again = system::path_of(&disk.file);
         // The process may go on to lock through another descriptor, which writes.
         let may_write =
             disk.permit.scratch || self.call().grant().check_path(disk.permit.real(), Access::Write).is_ok();
@@ -84,10 +81,9 @@ impl LockHolder {
     }
 
     /// A lock of another's that is in the way of this one.
-    #[cfg(target_os = "linux")]
     pub fn in_the_way_of(&self, range: LockRange) -> FileResult<Option<LockRange>> {
         let mut found = range.for_kernel()?;
-        nix::fcntl::fcntl(self.file.as_fd(), FcntlArg::F_OFD_GETLK(&mut found)).map_err(std::io::Error::from)?;
+        nix::fcntl::fcntl(self.file.as_fd(), system::get_lock(&mut found)).map_err(std::io::Error::from)?;
         let kind = match found.l_type.into() {
             libc::F_UNLCK => return Ok(None),
             libc::F_RDLCK => LockKind::Shared,
@@ -116,12 +112,7 @@ impl LockRange {
 
 fn set_lock(file: &File, range: LockRange) -> FileResult<()> {
     let range = range.for_kernel()?;
-    #[cfg(target_os = "linux")]
-    let request = FcntlArg::F_OFD_SETLK(&range);
-    // This kind belongs to the process, so it keeps other programs out and not other cells.
-    #[cfg(not(target_os = "linux"))]
-    let request = FcntlArg::F_SETLK(&range);
-    match nix::fcntl::fcntl(file.as_fd(), request) {
+    match nix::fcntl::fcntl(file.as_fd(), system::set_lock(&range)) {
         Ok(_) => Ok(()),
         Err(nix::Error::EACCES) => Err(Errno::AGAIN.into()),
         Err(errno) => Err(Errno::from_raw_os_error(errno as i32).into()),

@@ -30,6 +30,7 @@ pub(crate) use native::{Found, MadeUp, NativeView, Whose};
 pub(crate) use open::Opening;
 pub(crate) use open_file::{CHUNK, OpenFile, SharedFile};
 pub(crate) use private_home::PrivateHome;
+pub(crate) use scratch::remove_all;
 pub(crate) use stat::{FileKind, Stat};
 pub(crate) use view::{Files, Inheritance, Mount};
 pub(crate) use writes::StopGuard;

@@ -31,12 +31,12 @@ pub(crate) struct PrivateHome {
 impl PrivateHome {
     /// Calls share one if they are of the same skill and have the same `key`.
     pub fn new(call: &Call, skill: &str, key: Digest) -> Self {
-        let folder = of_skill(&call.caller().home, skill).join(&key.hex()[..32]);
+        let folder = of_skill(&call.caller().own_home, skill).join(&key.hex()[..32]);
         Self { call: call.clone(), folder, made: OnceLock::new(), was_written: false, last_missed: None }
     }
 
     pub fn remove_all_of(home: &Home, skill: &crate::SkillName) {
-        remove_all(&of_skill(home, skill));
+        home.with_tenants().iter().for_each(|home| remove_all(&of_skill(home, skill)));
     }
 
     /// Resolved.

@@ -113,7 +113,7 @@ impl Drop for Scratch {
 }
 
 /// The program may have taken the permissions off its folders.
-pub(super) fn remove_all(top: &Path) {
+pub(crate) fn remove_all(top: &Path) {
     if std::fs::remove_dir_all(top).is_ok() {
         return;
     }

@@ -13,7 +13,9 @@ use crate::{
 impl Call {
     /// Ask the operator, if there is one and their word alone would lift the refusal. True if the grant has grown.
     pub(crate) async fn ask_for(&self, refusal: Refusal) -> bool {
-        let (Some(desk), Some(skill), Some(need)) = (self.desk(), self.skill(), refusal.need) else { return false };
+        let (Some(desk), Some(skill), Some(need)) = (self.desk(), self.skill(), refusal.need.map(|need| *need)) else {
+            return false;
+        };
         let mut questions_left = desk.turn.lock().await;
         let Some(unit) = self.grant().offer(need.clone()) else { return false };
         let for_model = self.grant().lacks_rules();

@@ -23,15 +23,26 @@ function addRefreshTokens(lifetime) {
   /** @param {unknown} provider @param {object | undefined} facts */
   const issue = (provider, facts = {}) => {
     const [access, refresh] = [randomUUID(), randomUUID()];
-    /** @type {Store} */ (provider).tokens.set(access, { ...facts, expiresAt: Date.now() + lifetime * 1000 });
+    /** @type {Store} */ (provider).tokens.set(access, {
+      ...facts,
+      expiresAt: Date.now() + lifetime * 1000,
+    });
     unused.set(refresh, facts);
-    return { access_token: access, token_type: "bearer", expires_in: lifetime, refresh_token: refresh };
+    return {
+      access_token: access,
+      token_type: "bearer",
+      expires_in: lifetime,
+      refresh_token: refresh,
+    };
   };
   const example = DemoInMemoryAuthProvider.prototype;
   const exchange = example.exchangeAuthorizationCode;
   example.exchangeAuthorizationCode = async function (client, code) {
     const { access_token } = await exchange.call(this, client, code);
-    return issue(this, /** @type {Store} */ (/** @type {unknown} */ (this)).tokens.get(access_token));
+    return issue(
+      this,
+      /** @type {Store} */ (/** @type {unknown} */ (this)).tokens.get(access_token),
+    );
   };
   example.exchangeRefreshToken = async function (_client, token) {
     const facts = unused.get(token);
