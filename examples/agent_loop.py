@@ -1,9 +1,9 @@
 """An agent with skills, on any OpenAI-compatible API: `python agent_loop.py MODEL TASK`. It may read this folder."""
 
 import sys
+from typing import Any
 
 from openai import OpenAI
-from openai.types.chat import ChatCompletionMessageParam, ChatCompletionToolParam
 
 from skillcell import Host
 
@@ -13,16 +13,14 @@ client = OpenAI()
 
 with Host(read=["."]) as host:
     session = host.session("agent")
-    tools: list[ChatCompletionToolParam] = [
-        {"type": "function", "function": {**tool}} for tool in session.model_tools()
-    ]
-    messages: list[ChatCompletionMessageParam] = [{"role": "user", "content": task}]
+    tools: list[Any] = [{"type": "function", "function": tool} for tool in session.model_tools()]
+    messages: list[Any] = [{"role": "user", "content": task}]
     for _ in range(MAX_ROUNDS):
         message = client.chat.completions.create(model=model, messages=messages, tools=tools).choices[0].message
         if not message.tool_calls:
             print(message.content)
             break
-        messages.append({"role": "assistant", **message.to_dict()})  # type: ignore[arg-type]
+        messages.append(message)
         for call in message.tool_calls:
             if call.type == "function":
                 text = session.answer(call.function.name, call.function.arguments)

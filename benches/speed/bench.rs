@@ -75,7 +75,12 @@ impl Bench {
     }
 
     pub fn skillcell(&self, args: &[&str]) -> Command {
-        self.program(BINARY, args)
+        self.program(self.binary(), args)
+    }
+
+    /// The wheel's is built with more optimisation than Cargo's.
+    pub fn binary(&self) -> &str {
+        self.option("--binary").unwrap_or(BINARY)
     }
 }
 

@@ -53,28 +53,29 @@ pub fn files(bench: &mut Bench) {
     report("A guest reads 1,000 files", "stock preopens, in line", times);
 }
 
-/// With the old content kept, so that the call can be undone.
-pub fn writes(bench: &mut Bench) {
-    let content = inputs::words(0, 100);
-    let paths: Vec<_> = (0..1000).map(|number| bench.write(&format!("rewritten/{number}"), &content)).collect();
-    let host = bench.host().skills(guest("probe")).policy(Policy::default().write("rewritten")).build().unwrap();
-    let steps: Vec<_> = paths.iter().map(|path| json!(["write", path, content])).collect();
-    let (session, input) = (host.session("bench"), json!({"steps": steps}));
-    let mut in_a_cell = || {
-        let outcome = bench.runtime.block_on(session.call("probe__act", input.clone()));
-        assert_eq!(outcome.changes.listed.len() + outcome.changes.more.changed, paths.len());
-    };
-    let mut natively = || paths.iter().for_each(|path| std::fs::write(path, &content).unwrap());
-    report("A guest rewrites 1,000 files", "native writes", race([&mut in_a_cell, &mut natively]));
+fn bare_host() -> String {
+    let mut cargo = std::process::Command::new(env!("CARGO"));
+    cargo.args(["bench", "--bench", "bare-host", "--no-run", "--quiet", "--message-format=json"]);
+    let built = cargo.current_dir(env!("CARGO_MANIFEST_DIR")).stderr(std::process::Stdio::inherit()).output().unwrap();
+    let mut messages = serde_json::Deserializer::from_slice(&built.stdout).into_iter::<Value>().map(Result::unwrap);
+    let own = messages.find(|message| message["target"]["name"] == "bare-host").expect("bare-host did not build");
+    own["executable"].as_str().unwrap().into()
 }
 
 pub fn process(bench: &mut Bench) {
-    let bare = std::fs::read_to_string(concat!(env!("CARGO_TARGET_TMPDIR"), "/bare-host-path"))
-        .expect("run `cargo bench --bench bare-host` first");
+    let bare = bare_host();
     let compiled = bench.write("echo.cwasm", component().serialize().unwrap());
     let mut ours = bench.skillcell(&["call", "echo__echo", HELLO, "--read", ".", "--skills", &guest("echo")]);
     let mut floor = bench.program(bare, &[compiled.to_str().unwrap(), "echo", HELLO]);
     report("`skillcell call`, whole process", "bare host", race([&mut || run(&mut ours), &mut || run(&mut floor)]));
+    let activate =
+        |count| bench.skillcell(&["activate", "skill-7", "--skills", inputs::skills(bench, count).to_str().unwrap()]);
+    let [mut few, mut many] = [10, 10_000].map(activate);
+    report(
+        "`activate` among 10,000 skills, whole process",
+        "among 10",
+        race([&mut || run(&mut many), &mut || run(&mut few)]),
+    );
 }
 
 pub fn memory(bench: &mut Bench) {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use skillcell::{Digest, Exec, Host, HostBuilder, InstallSource, Policy, Run, Session};
 
 use crate::{
-    bench::{self, BINARY, Bench, guest, peak, race, time},
+    bench::{self, Bench, guest, peak, race, time},
     cells::{self, call},
     inputs,
     mcp::{self, Client},
@@ -92,8 +92,8 @@ impl Table<'_> {
                 )
             };
             let [ours, bare] =
-                race([&mut || start(BINARY, &[]), &mut || bench::run(&mut bench.program("/bin/true", &[]))]);
-            start("/usr/bin/time", &["-f", "%M", "-o", used.to_str().unwrap(), BINARY]);
+                race([&mut || start(bench.binary(), &[]), &mut || bench::run(&mut bench.program("/bin/true", &[]))]);
+            start("/usr/bin/time", &["-f", "%M", "-o", used.to_str().unwrap(), bench.binary()]);
             cell(ours, floor + bare, fs::read_to_string(&used).unwrap().trim().parse::<f64>().unwrap() * 1024.0 / 1e6)
         });
         let served = row.request.map_or("".into(), |(count, method, params)| {

@@ -1,10 +1,11 @@
-//! `cargo bench -- [FILTER] [--skills DIR] [--routing DIR] [--model DIR] [--act COMMAND] [--eryx PYTHON]`
+//! `cargo bench -- [FILTER] [--skills DIR] [--routing DIR] [--model DIR] [--act COMMAND] [--eryx PYTHON] [--binary FILE]`
 //!
 //! Each figure stands beside a peer or a floor, taken in turns with it in the same run.
 
 mod bench;
 mod cells;
 mod features;
+mod hosts;
 mod inputs;
 mod mcp;
 mod native;
@@ -19,10 +20,13 @@ use bench::Bench;
 
 type Group = (&'static str, fn(&mut Bench));
 
-const GROUPS: [Group; 15] = [
+const GROUPS: [Group; 18] = [
     ("cell", cells::fresh_cell),
     ("files", cells::files),
-    ("writes", cells::writes),
+    ("changes", hosts::changes),
+    ("packages", hosts::packages),
+    ("tenants", hosts::tenants),
+    ("python-api", hosts::python_api),
     ("process", cells::process),
     ("memory", cells::memory),
     ("load", cells::load),

@@ -6,7 +6,7 @@ use serde_json::json;
 use skillcell::{Exec, Policy, Run};
 
 use crate::{
-    bench::{BINARY, Bench, guest, race, report, run, time},
+    bench::{Bench, guest, race, report, run, time},
     inputs,
     mcp::{self, Client},
 };
@@ -53,17 +53,18 @@ pub fn mcp(bench: &mut Bench) {
     );
     match bench.option("--act") {
         Some(command) => {
-            let (mut peer, theirs) = (
-                Client::start(bench.program("sh", &["-c", &format!("exec {command}")]).stderr(Stdio::null())),
-                params.replace("echo__", ""),
-            );
-            report(
-                "MCP `tools/call`, audit on",
-                "ACT",
-                race([&mut || ours.request("tools/call", &params), &mut || peer.request("tools/call", &theirs)]),
-            );
+            let mut peer =
+                Client::start(bench.program("sh", &["-c", &format!("exec {command}")]).stderr(Stdio::null()));
+            let plain = params.replace("echo__", "");
+            let [own, theirs, pipe] = race([
+                &mut || ours.request("tools/call", &params),
+                &mut || peer.request("tools/call", &plain),
+                &mut || floor.request("tools/call", &params),
+            ]);
+            report("MCP `tools/call`, audit on", "ACT", [own, theirs]);
+            report("The same, above the bare loop", "ACT", [own - pipe, theirs - pipe]);
         }
-        None => println!("NOT MEASURED: ACT; give `--act COMMAND` for a server with an `echo` tool"),
+        None => println!("NOT MEASURED: ACT; give `--act \"$(benches/act/build)\"`"),
     }
     let (skills, mut resident) = (thousand(bench), 0.0);
     let [first] = race([&mut || {
@@ -93,6 +94,13 @@ pub fn native_python() -> String {
     String::from_utf8(found.stdout).unwrap()
 }
 
+/// So that both sides run the same versions.
+fn built_in_packages(bench: &Bench) -> std::path::PathBuf {
+    let engines = bench.home().join("store/python").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let packages = engines.map(|engine| engine.join("lib/site-packages")).filter(|folder| folder.is_dir());
+    packages.max_by_key(|folder| folder.metadata().unwrap().modified().unwrap()).unwrap()
+}
+
 pub fn python(bench: &mut Bench) {
     run(&mut bench.skillcell(&["setup", "python"]));
     let (skill, table, python) = (inputs::scripts(bench), inputs::table(bench, 20), native_python());
@@ -112,6 +120,22 @@ pub fn python(bench: &mut Bench) {
     report("The same, whole process", "python3", race([&mut || run(&mut ours), &mut || run(&mut native)]));
     let mut native = bench.program(&python, &["scripts/loop.py"]);
     report("A CPU-bound Python loop", "python3", race([&mut || in_host("loop.py"), &mut || run(&mut native)]));
+    bench.write("scripts/jobs.py", include_str!("jobs.py"));
+    let (tree, packages) = (inputs::files(bench, 20_000), built_in_packages(bench));
+    let session =
+        bench.audited_host().skills(&skill).policy(Policy::default().read(".")).build().unwrap().session("bench");
+    for job in ["openpyxl", "yaml", "json", "hashing", "compressing", "walking"] {
+        let args = [job, tree.to_str().unwrap()];
+        let mut in_cell = || {
+            assert_eq!(bench.runtime.block_on(session.exec(Exec::file("scripts", "jobs.py").args(args))).exit_code, 0)
+        };
+        let mut native = bench.program(&python, &["scripts/jobs.py", args[0], args[1]]);
+        native
+            .env("PYTHONPATH", &packages)
+            .env("PYTHONPYCACHEPREFIX", bench.root.join("bytecode"))
+            .env_remove("PYTHONDONTWRITEBYTECODE");
+        report(&format!("A Python job: {job}"), "python3", race([&mut in_cell, &mut || run(&mut native)]));
+    }
     let python = bench.option("--eryx").unwrap_or(&python);
     if installed(bench, python, &["-c", "import eryx"]) {
         let script = bench.write("with_eryx.py", include_str!("with_eryx.py"));
@@ -132,7 +156,7 @@ pub fn python(bench: &mut Bench) {
 pub fn gateway(bench: &mut Bench) {
     let (config, arguments) = (inputs::upstream(bench, 10), json!({"message": "hello"}));
     let (mut ours, mut direct) = (
-        Client::start(&mut bench.program(BINARY, &["serve", "--mcp-config", config.to_str().unwrap()])),
+        Client::start(&mut bench.skillcell(&["serve", "--mcp-config", config.to_str().unwrap()])),
         Client::floor(bench),
     );
     let (through, plain) =

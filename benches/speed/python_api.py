@@ -1,4 +1,4 @@
-"""Time the Python API beside a bare round trip to another process. Run it from the repository, on the wheel."""
+"""Time the Python API beside a bare round trip to another process. The group `python-api` runs it."""
 
 import asyncio
 import socket

@@ -208,6 +208,12 @@ impl<K: serde::Serialize, V: serde::Serialize> serde::Serialize for Pairs<K, V> 
     }
 }
 
+/// As [`present`], for a folder to narrow to. An empty path would stand for the folder that it starts at.
+pub(crate) fn folder<'de, D: Deserializer<'de>>(from: D) -> Result<Option<std::path::PathBuf>, D::Error> {
+    let path = present::<_, String>(from)?.filter(|path| !["", "~", "null"].contains(&path.trim()));
+    path.map(|path| Some(path.into())).ok_or_else(|| de::Error::custom("`within` names no folder"))
+}
+
 /// For `deserialize_with`: a key with nothing after it is an empty value, not a missing key.
 pub(crate) fn present<'de, D: Deserializer<'de>, T: de::Deserialize<'de>>(from: D) -> Result<Option<T>, D::Error> {
     T::deserialize(from).map(Some)

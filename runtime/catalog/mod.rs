@@ -1,5 +1,7 @@
 //! Which skills there are: roots, discovery and lookup.
 
+mod candidate;
+mod discovery;
 mod matching;
 mod roots;
 mod skill;

@@ -1,7 +1,6 @@
 //! The skills of all roots by name. A skill's name is its folder's, so a lookup reads only that folder.
 
 use std::{
-    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
     sync::{Arc, OnceLock},
 };
@@ -9,10 +8,14 @@ use std::{
 use serde::Serialize;
 
 use crate::{
-    Cause, Error, Home, Origin, Pin, Remedy, Result, Skill,
-    base::disk,
-    bundle::{BUNDLED, SKILL_FILES, Source, link_error},
-    catalog::{Root, matching::Matchers, walk},
+    Cause, Error, Home, Remedy, Result, Skill,
+    bundle::{SKILL_FILES, Source, link_error},
+    catalog::{
+        Root,
+        candidate::Candidate,
+        discovery::{Discovery, Everything},
+        matching::Matchers,
+    },
     state::{Decisions, Lock},
 };
 
@@ -42,50 +45,12 @@ impl Skipped {
     }
 }
 
-struct Candidate {
-    source: Source,
-    origin: Origin,
-    /// In a project that is not trusted.
-    waiting: bool,
-    /// A server, or the host itself, has this name.
-    taken: bool,
-    enabled: bool,
-    pin: Option<Pin>,
-    skill: OnceLock<Result<Arc<Skill>>>,
-}
-
-impl Candidate {
-    fn load(&self) -> Result<&Arc<Skill>> {
-        if self.waiting {
-            let message = format!("`{}` is waiting: its project is not trusted", self.source.folder_name());
-            return Err(Error::denied(Cause::UntrustedProject, message)
-                .remedy(Remedy::TrustProject, |how| format!("review it, then run {how}")));
-        }
-        if self.taken {
-            let message =
-                format!("`{}` names a server or the host's own tools, so no skill may", self.source.folder_name());
-            return Err(Error::invalid(Cause::NameTaken, message).hint("rename one of the two"));
-        }
-        let load = || {
-            let skill = Skill::load(&self.source, self.origin, self.pin.as_ref(), self.enabled);
-            match &skill {
-                Ok(skill) => tracing::debug!(name = %skill.metadata.name, place = ?skill.place(), "loaded a skill"),
-                Err(error) => tracing::info!(code = error.code, reason = ?error.message, "skipped a skill"),
-            }
-            skill.map(Arc::new)
-        };
-        self.skill.get_or_init(load).as_ref().map_err(Clone::clone)
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Catalog {
-    /// In the order in which they win.
-    candidates: Vec<Candidate>,
-    by_name: HashMap<String, Vec<usize>>,
-    links: Vec<PathBuf>,
-    faults: Vec<Skipped>,
-    folders: Vec<PathBuf>,
+    discovery: Discovery,
+    /// For the first name that was asked for, if that came before the search.
+    early: OnceLock<Option<Arc<Candidate>>>,
+    everything: OnceLock<Everything>,
     all: OnceLock<Vec<Arc<Skill>>>,
     matchers: OnceLock<Matchers>,
 }
@@ -96,84 +61,40 @@ impl Catalog {
         roots: &[Root],
         own: Option<(&Home, Lock)>,
         project: &Path,
-        decisions: &Decisions,
+        decisions: Decisions,
         taken: &[&str],
     ) -> Result<Self> {
-        let mut catalog = Self::default();
-        let trusted = decisions.trusted_projects.contains(project);
-        let mut found = Vec::new();
-        for Root { path, origin } in roots {
-            let real = match path.canonicalize() {
-                Ok(real) if real.is_file() && SKILL_FILES.iter().any(|name| real.ends_with(name)) => {
-                    disk::resolve(path.parent().unwrap_or(path))
-                }
-                Ok(real) if real.is_dir() => real,
-                Ok(_) if *origin == Origin::Named => {
-                    return Err(Error::invalid(Cause::Root, format!("{} is not a folder", path.display())));
-                }
-                Err(error) if *origin == Origin::Named => {
-                    return Err(Error::unreadable(path, error).hint("name a skill's folder, or a folder of skills"));
-                }
-                _ => continue,
-            };
-            if *origin == Origin::Project && !real.starts_with(project) {
-                let error = Error::invalid(
-                    Cause::Symlink,
-                    format!("{} leads out of the project, to {}", path.display(), real.display()),
-                );
-                catalog.faults.push(Skipped::new(
-                    path.display(),
-                    &error.remedy(Remedy::LoadSkills { folder: None }, |how| {
-                        format!("load it with {how} if you trust it")
-                    }),
-                ));
-                continue;
-            }
-            let walk = if *origin == Origin::Named { walk::walk(&real) } else { walk::walk_agents_root(&real) };
-            tracing::debug!(root = ?real, ?origin, skills = walk.skills.len(), "searched a root");
-            found.extend(walk.skills.into_iter().map(|folder| (Source::Disk(folder), *origin, None)));
-            catalog.faults.extend(walk.faults.iter().map(|(path, error)| Skipped::new(path.display(), error)));
-            catalog.links.extend(walk.links);
-            catalog.folders.extend(walk.folders);
-        }
-        if let Some((home, lock)) = own {
-            let installed = |(name, pin): (_, Pin)| {
-                (Source::Disk(disk::resolve(&pin.folder(home, &name))), Origin::Installed, Some(pin))
-            };
-            found.extend(lock.skills.into_iter().map(installed));
-            found.extend(BUNDLED.dirs().map(|dir| (Source::Bundled(dir), Origin::Bundled, None)));
-        }
-        // A folder that a trusted root reaches too does not wait.
-        found.sort_by_key(|(_, origin, _)| (*origin == Origin::Project && !trusted, *origin));
-        let mut seen = HashSet::new();
-        for (source, origin, pin) in found {
-            if source.on_disk().is_some_and(|folder| !seen.insert(folder.as_os_str().to_owned())) {
-                continue;
-            }
-            let name = source.folder_name().into_owned();
-            let opted_in =
-                origin != Origin::Package || source.on_disk().is_some_and(|folder| decisions.enabled.contains(folder));
-            let (enabled, waiting) =
-                (opted_in && !decisions.disabled.contains(&*name), origin == Origin::Project && !trusted);
-            let taken = taken.contains(&&*name);
-            catalog.by_name.entry(name).or_default().push(catalog.candidates.len());
-            catalog.candidates.push(Candidate { source, origin, waiting, taken, enabled, pin, skill: OnceLock::new() });
-        }
-        Ok(catalog)
+        Ok(Self { discovery: Discovery::new(roots, own, project, decisions, taken)?, ..Self::default() })
+    }
+
+    /// Otherwise the roots are searched when that is first needed.
+    pub fn search_now(&self) {
+        self.everything();
+    }
+
+    fn everything(&self) -> &Everything {
+        self.everything.get_or_init(|| self.discovery.everything(self.early.get_or_init(|| None).as_ref()))
+    }
+
+    fn early(&self, name: &str) -> Option<&Candidate> {
+        let early = self.early.get_or_init(|| self.discovery.shortcut(name).map(Arc::new));
+        early.as_deref().filter(|candidate| candidate.source.folder_name() == name)
     }
 
     fn named(&self, name: &str) -> impl Iterator<Item = &Candidate> {
-        self.by_name.get(name).into_iter().flatten().map(|index| &self.candidates[*index])
+        let Everything { by_name, candidates, .. } = self.everything();
+        by_name.get(name).into_iter().flatten().map(|index| &*candidates[*index])
     }
 
     /// Whether any folder has this name, be it usable or not.
     pub fn has(&self, name: &str) -> bool {
-        self.named(name).next().is_some()
+        self.early(name).is_some() || self.named(name).next().is_some()
     }
 
     /// The skill with exactly this name.
-    pub fn get(&self, name: &str) -> Option<&Arc<Skill>> {
-        self.named(name).find_map(|candidate| candidate.load().ok())
+    pub fn get<'a>(&'a self, name: &str) -> Option<&'a Arc<Skill>> {
+        let load = |candidate: &'a Candidate| candidate.load().ok();
+        self.early(name).and_then(load).or_else(|| self.named(name).find_map(load))
     }
 
     /// The skill with this name or alias, in any letter case, among those that `visible` accepts.
@@ -185,7 +106,7 @@ impl Catalog {
 
     /// Why the folder of this name gave no skill.
     pub fn fault(&self, name: &str) -> Option<Error> {
-        let link = || self.links.iter().find(|link| link.ends_with(name)).map(|link| link_error(link));
+        let link = || self.everything().links.iter().find(|link| link.ends_with(name)).map(|link| link_error(link));
         self.named(name).find_map(|candidate| candidate.load().err()).or_else(link)
     }
 
@@ -218,8 +139,8 @@ impl Catalog {
     /// Every skill, by name.
     pub fn all(&self) -> &[Arc<Skill>] {
         self.all.get_or_init(|| {
-            crate::base::parallel::for_each(&self.candidates, |candidate| drop(candidate.load()));
-            let mut all: Vec<_> = self.by_name.keys().filter_map(|name| self.get(name)).cloned().collect();
+            crate::base::parallel::for_each(&self.everything().candidates, |candidate| drop(candidate.load()));
+            let mut all: Vec<_> = self.everything().by_name.keys().filter_map(|name| self.get(name)).cloned().collect();
             all.sort_unstable_by(|a, b| a.metadata.name.cmp(&b.metadata.name));
             all
         })
@@ -228,21 +149,26 @@ impl Catalog {
     /// Every bundle that loads, shadowed ones too.
     pub fn bundles(&self) -> impl Iterator<Item = &Arc<Skill>> {
         self.all();
-        self.candidates.iter().filter_map(|candidate| candidate.load().ok())
+        self.everything().candidates.iter().filter_map(|candidate| candidate.load().ok())
     }
 
     pub fn skipped(&self) -> Vec<Skipped> {
         self.all();
         let folders: std::collections::BTreeSet<_> =
-            self.candidates.iter().filter_map(|candidate| candidate.source.on_disk()).collect();
+            self.everything().candidates.iter().filter_map(|candidate| candidate.source.on_disk()).collect();
         // Installers link a skill into every agent's folder. Such a link hides nothing.
         let loaded_anyway =
             |target: &Path| folders.range(target..).next().is_some_and(|folder| folder.starts_with(target));
-        let mut skipped = self.faults.clone();
-        for link in self.links.iter().filter(|link| !link.canonicalize().is_ok_and(|target| loaded_anyway(&target))) {
+        let mut skipped = self.everything().faults.clone();
+        for link in self
+            .everything()
+            .links
+            .iter()
+            .filter(|link| !link.canonicalize().is_ok_and(|target| loaded_anyway(&target)))
+        {
             skipped.push(Skipped::new(link.display(), &link_error(link)));
         }
-        for candidate in &self.candidates {
+        for candidate in &self.everything().candidates {
             let linked_file = || {
                 let target = candidate.source.on_disk()?.join(SKILL_FILES[0]).canonicalize().ok()?;
                 target
@@ -282,8 +208,8 @@ impl Catalog {
 
     /// The paths whose change makes this catalog stale. None if it should be read again in any case.
     pub fn watched(&self) -> Option<Vec<PathBuf>> {
-        let mut paths = self.folders.clone();
-        for candidate in &self.candidates {
+        let mut paths = self.everything().folders.clone();
+        for candidate in &self.everything().candidates {
             paths.extend(
                 candidate.source.on_disk().into_iter().flat_map(|folder| [folder.into(), folder.join(SKILL_FILES[0])]),
             );

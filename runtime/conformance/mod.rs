@@ -1,4 +1,4 @@
-//! Checking each promise with cases that are data. docs/conformance.md has their format.
+//! Checking each promise with cases that are data. tests/conformance/README.md has their format.
 
 mod actions;
 pub(crate) mod adapter;

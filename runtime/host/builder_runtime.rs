@@ -27,7 +27,7 @@ impl HostBuilder {
 
     /// Start quickly rather than call quickly, for a process that makes a call or two.
     pub fn one_shot(mut self) -> Self {
-        self.runtime.one_shot = true;
+        self.is_one_shot = true;
         self
     }
 

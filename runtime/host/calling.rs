@@ -196,6 +196,11 @@ impl Host {
         let _ = tokio::time::timeout(std::time::Duration::from_secs(5), settled).await;
     }
 
+    /// For a server that has just sent an answer, and has nothing to do until the next request comes.
+    pub(crate) fn use_pause(&self) {
+        self.0.runtime.sandbox.use_pause();
+    }
+
     /// A call of a skill that asks to write files, for testing what lies below the gate.
     #[cfg(test)]
     pub(crate) fn call_for_tests(&self) -> Call {

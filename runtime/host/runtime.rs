@@ -27,7 +27,6 @@ const TENANTS_PART: u64 = 4;
 pub(super) struct Options {
     pub compiler: Option<PathBuf>,
     pub search_path: Option<OsString>,
-    pub one_shot: bool,
     pub memory: Option<ByteSize>,
     pub secrets_from_env: bool,
     pub network: Network,
@@ -71,7 +70,7 @@ pub(super) struct Toolbox {
 
 impl Runtime {
     pub fn new(settings: &Settings, options: Options) -> Result<Self> {
-        let Options { compiler, search_path, one_shot, memory, secrets_from_env, network, functions, .. } = options;
+        let Options { compiler, search_path, memory, secrets_from_env, network, functions, .. } = options;
         let (cache, store) = (settings.home.cache.clone(), settings.home.store.clone());
         // Cells leave half of the process's file descriptors to the host.
         let descriptors = rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(1 << 20);
@@ -84,7 +83,7 @@ impl Runtime {
         };
         Ok(Self {
             native: NativeHost::new(surroundings, network.clone()),
-            sandbox: Sandbox::new(SandboxConfig { cache, store, compiler, pooled: !one_shot, network }),
+            sandbox: Sandbox::new(SandboxConfig { cache, store, compiler, pooled: !settings.is_one_shot, network }),
             queue: Arc::new(Semaphore::new(CONCURRENCY)),
             secrets_from_env,
             abandoned: Default::default(),

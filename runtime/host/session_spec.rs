@@ -4,7 +4,11 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::Deserialize;
 
-use crate::{Allow, Audience, LimitSettings, Session, ToolGlob, base::yaml::present, policy::tenants::Tenant};
+use crate::{
+    Allow, Audience, LimitSettings, Session, ToolGlob,
+    base::yaml::{folder, present},
+    policy::tenants::Tenant,
+};
 
 /// Each key is the method of [`Session`] that has its name. A null is an error, since passing over it would narrow nothing.
 #[derive(Default, Deserialize)]
@@ -12,7 +16,7 @@ use crate::{Allow, Audience, LimitSettings, Session, ToolGlob, base::yaml::prese
 pub(crate) struct SessionSpec {
     #[serde(deserialize_with = "present")]
     tenant: Option<String>,
-    #[serde(deserialize_with = "present")]
+    #[serde(deserialize_with = "folder")]
     within: Option<PathBuf>,
     #[serde(deserialize_with = "present")]
     at_most: Option<Allow>,

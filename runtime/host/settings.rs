@@ -28,6 +28,8 @@ pub(super) struct Settings {
     pub roots: Vec<Root>,
     /// Whether the installed and bundled skills count.
     pub own_skills: bool,
+    /// The process makes a call or two, so nothing is done ahead.
+    pub is_one_shot: bool,
     pub policy: PolicySource,
     pub flags: Allow,
     pub protected: Vec<PathBuf>,

@@ -55,7 +55,10 @@ impl World {
         #[cfg(not(feature = "sandbox"))]
         let taken = Vec::new();
         let own = settings.own_skills.then(|| stored::load(&home.lock_file()).map(|lock| (home, lock))).transpose()?;
-        world.catalog = Catalog::discover(&settings.roots, own, &settings.project, &decisions, &taken)?;
+        world.catalog = Catalog::discover(&settings.roots, own, &settings.project, decisions, &taken)?;
+        if !settings.is_one_shot {
+            world.catalog.search_now();
+        }
 
         // A root that this run does not read is still one that the next will.
         if !settings.own_skills {

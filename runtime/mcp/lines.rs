@@ -19,7 +19,7 @@ use tokio::{
 };
 
 use crate::{
-    Cause, Error, Result, Session,
+    Cause, Error, Host, Result, Session,
     mcp::{MAX_MESSAGE, backlog::Backlog, keys::Keys, server::Server, watch},
 };
 
@@ -30,6 +30,7 @@ pub async fn serve_stdio(session: Session) -> Result<()> {
     let (reader, writer) = stdio_pipes();
     let backlog = Backlog::new();
     let lines = Lines {
+        host: session.host().clone(),
         backlog: backlog.clone(),
         reader: BufReader::with_capacity(64 << 10, reader),
         line: Vec::new(),
@@ -49,6 +50,7 @@ pub async fn serve_stdio(session: Session) -> Result<()> {
 
 /// `receive` may be dropped at any await, so all of its progress is kept here.
 struct Lines {
+    host: Host,
     backlog: Arc<Backlog>,
     reader: BufReader<StdioReader>,
     line: Vec<u8>,
@@ -66,7 +68,7 @@ impl Transport<RoleServer> for Lines {
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
         self.has_asked |= matches!(message, ServerJsonRpcMessage::Request(_));
-        let writer = self.writer.clone();
+        let (writer, host) = (self.writer.clone(), self.host.clone());
         let line = serde_json::to_vec(&message);
         let unread = self.backlog.sending(line.as_deref().unwrap_or_default());
         async move {
@@ -74,7 +76,9 @@ impl Transport<RoleServer> for Lines {
             line.push(b'\n');
             let mut writer = writer.lock().await;
             writer.write_all(&line).await?;
-            writer.flush().await
+            writer.flush().await?;
+            host.use_pause();
+            Ok(())
         }
     }
 

@@ -26,7 +26,7 @@ pub(crate) struct Tenant {
     pub name: String,
     pub token_sha256: String,
     /// Absent, it has no files.
-    #[serde(default, deserialize_with = "yaml::present", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "yaml::folder", skip_serializing_if = "Option::is_none")]
     pub within: Option<PathBuf>,
     /// Absent, it has all.
     #[serde(default, deserialize_with = "yaml::present", skip_serializing_if = "Option::is_none")]

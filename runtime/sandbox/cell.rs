@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use wasmtime::{
-    Store, UpdateDeadline,
+    Store,
     component::{ComponentNamedList, Lift, Lower, ResourceTable},
 };
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView, p2::bindings::cli::environment};
@@ -11,7 +11,7 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView, p2::bindings::cli::environme
 use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 
 use crate::{
-    Call, CellKind, Result,
+    Call, CellKind, Error, Result,
     broker::{
         files::{Files, Mount},
         http::Client,
@@ -19,14 +19,14 @@ use crate::{
     engine::{Channels, Launch},
     sandbox::{
         Export, Sandbox,
+        ahead::Room,
         failure::{self, Trapped},
         http::Http,
-        memory::Memory,
         posix::Posix,
         program::Program,
         schedule,
+        seat::Seat,
     },
-    tools::{Charge, Quantity},
 };
 
 /// A file takes a descriptor, up to two streams and a pollable.
@@ -44,7 +44,6 @@ pub(super) struct Cell {
     /// For our own engines alone.
     pub posix: Option<Posix>,
     http: Http,
-    memory: Memory,
     /// For clocks and randomness. Most calls use neither.
     wasi: Option<Box<WasiCtx>>,
     /// Last, so that a parent learns of this program's end only when all else of it has gone.
@@ -78,16 +77,22 @@ impl Sandbox {
         P: ComponentNamedList + Lower + Send + Sync + 'static,
         R: ComponentNamedList + Lift + Send + Sync + 'static,
     {
-        let (linked, slot) = self.room_for(program)?;
+        let (linked, room) = self.room_for(program)?;
         let (pre, export) = (linked.pre.clone(), linked.export(export)?);
-        // Fields are dropped in order: the slot and the clock are let go only once the store is gone.
-        let mut held = (self.store(pre.engine(), guest, call, launch), slot, self.clock.start()?);
-        let _if_abandoned = held.0.data().files.stop_guard();
+        // Fields are dropped in order: the clock is let go only once the cell is gone.
+        let mut held = (room, self.clock.start()?);
+        self.seat(&mut held.0.store, guest, call, launch)?;
+        let (_if_abandoned, sandbox) = (held.0.store.data().files.stop_guard(), self.clone());
         schedule::run(Box::pin(async move {
-            let held = &mut held;
-            let store = &mut held.0;
+            let mut held = held;
+            let (Room { store, instance, .. }, mut is_repeatable) = (&mut held.0, false);
             let run = async {
-                let instance = pre.instantiate_async(&mut *store).await?;
+                store.data().was_asked();
+                let instance = match instance.take() {
+                    Some(instance) => instance,
+                    None => pre.instantiate_async(&mut *store).await?,
+                };
+                is_repeatable = !store.data().was_asked();
                 let function =
                     instance.get_typed_func::<P, R>(&mut *store, export).map_err(failure::wrong_signature)?;
                 function.call_async(&mut *store, params).await
@@ -97,18 +102,14 @@ impl Sandbox {
                 Err(trap) => Ended::Exited(store.data_mut().after_trap(trap).await?),
             };
             store.data_mut().finish().await;
+            store.data_mut().leave();
+            sandbox.ahead.wipe(held.0, Some(&pre).filter(|_| is_repeatable));
             Ok(ended)
         }))
         .await
     }
 
-    fn store(
-        self: &Arc<Self>,
-        engine: &wasmtime::Engine,
-        guest: Guest,
-        call: &Call,
-        mut launch: Launch,
-    ) -> Store<Cell> {
+    fn seat(self: &Arc<Self>, store: &mut Store<Seat>, guest: Guest, call: &Call, mut launch: Launch) -> Result<()> {
         call.trail().cell = Some(CellKind::Wasm);
         let limits = call.grant().limits();
         let entries = limits.handles.saturating_mul(ENTRIES_PER_HANDLE).saturating_add(16) as usize;
@@ -118,7 +119,10 @@ impl Sandbox {
             Guest::Skills => (Vec::new(), None),
             Guest::Engine { mounts } => (mounts, Some(Posix::default())),
         };
-        let cell = Cell {
+        store.set_max_component_handles(entries);
+        store.set_hostcall_fuel(limits.output.0.max(limits.input.0).saturating_add(1 << 20) as usize);
+        store.set_epoch_deadline(2);
+        let taken = store.data_mut().take(Cell {
             call: call.clone(),
             sandbox: self.clone(),
             table,
@@ -127,19 +131,9 @@ impl Sandbox {
             last_seen: None,
             posix,
             http: Http::new(Client::new(call, &self.config.network)),
-            memory: Memory(Charge::new(call.meter(), Quantity::Memory)),
             wasi: None,
-        };
-        let mut store = Store::new(engine, cell);
-        store.limiter_async(|cell| &mut cell.memory);
-        store.set_max_component_handles(entries);
-        store.set_hostcall_fuel(limits.output.0.max(limits.input.0).saturating_add(1 << 20) as usize);
-        store.set_epoch_deadline(2);
-        store.epoch_deadline_callback(|store| {
-            store.data().call.check_time()?;
-            Ok(UpdateDeadline::YieldCustom(4, Box::pin(schedule::give_way())))
         });
-        store
+        taken.map_err(|error| store.data_mut().stop(error))
     }
 }
 
@@ -157,12 +151,16 @@ impl Cell {
             Trapped::Crashed(cause) => failure::of_crash(self, cause),
             Trapped::Stopped(error) => error,
         };
-        // Before its pipes close, which other programs would take for the end of their input.
+        Err(self.stop(error))
+    }
+
+    /// Before its pipes close, which other programs would take for the end of their input.
+    fn stop(&mut self, error: Error) -> Error {
         if let Some(process) = &self.launch.process {
             process.fail(error.clone());
         }
         self.files.stop();
-        Err(error)
+        error
     }
 
     async fn finish(&mut self) {

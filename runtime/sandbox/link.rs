@@ -24,7 +24,7 @@ use wasmtime_wasi_io::bindings::wasi::io;
 use crate::{
     Cause, Error, Remedy, Result,
     policy::{Act, Refusal},
-    sandbox::{cell::Cell, files, guest_host, posix, python},
+    sandbox::{cell::Cell, files, guest_host, posix, python, seat::Seat},
 };
 
 pub(super) const TOOLS: &str = "skillcell:skill/tools@0.1.0";
@@ -32,7 +32,7 @@ pub(super) const TOOLS: &str = "skillcell:skill/tools@0.1.0";
 type Own = HasSelf<Cell>;
 type Table = HasSelf<ResourceTable>;
 
-pub(super) fn link(component: &Component) -> Result<InstancePre<Cell>> {
+pub(super) fn link(component: &Component) -> Result<InstancePre<Seat>> {
     let engine = component.engine();
     let mut linker = Linker::new(engine);
     linker.allow_shadowing(true);
@@ -73,63 +73,68 @@ pub(super) fn missing_export(component: &Component, wanted: &str) -> Error {
     }
 }
 
-fn add(l: &mut Linker<Cell>, interface: &str) -> Option<wasmtime::Result<()>> {
+fn add(l: &mut Linker<Seat>, interface: &str) -> Option<wasmtime::Result<()>> {
     Some(match interface {
         "skillcell:skill/types" => Ok(()),
-        "skillcell:skill/host" => guest_host::add_to_linker::<_, Own>(l, |cell| cell),
+        "skillcell:skill/host" => guest_host::add_to_linker::<_, Own>(l, |seat| seat),
         python::LOADER => python::add_loader(l),
-        posix::SYSTEM => posix::add_system::<_, Own>(l, |cell| cell),
-        posix::PROCESSES => posix::add_processes::<_, Own>(l, |cell| cell),
-        "wasi:filesystem/types" => files::types::add_to_linker::<_, Own>(l, |cell| cell),
-        "wasi:filesystem/preopens" => files::preopens::add_to_linker::<_, Own>(l, |cell| cell),
-        "wasi:cli/environment" => cli::environment::add_to_linker::<_, Own>(l, |cell| cell),
-        "wasi:cli/stdin" => cli::stdin::add_to_linker::<_, Own>(l, |cell| cell),
-        "wasi:cli/stdout" => cli::stdout::add_to_linker::<_, Own>(l, |cell| cell),
-        "wasi:cli/stderr" => cli::stderr::add_to_linker::<_, Own>(l, |cell| cell),
-        "wasi:cli/exit" => cli::exit::add_to_linker::<_, WasiCli>(l, Cell::cli),
-        "wasi:cli/terminal-input" => cli::terminal_input::add_to_linker::<_, WasiCli>(l, Cell::cli),
-        "wasi:cli/terminal-output" => cli::terminal_output::add_to_linker::<_, WasiCli>(l, Cell::cli),
-        "wasi:cli/terminal-stdin" => cli::terminal_stdin::add_to_linker::<_, WasiCli>(l, Cell::cli),
-        "wasi:cli/terminal-stdout" => cli::terminal_stdout::add_to_linker::<_, WasiCli>(l, Cell::cli),
-        "wasi:cli/terminal-stderr" => cli::terminal_stderr::add_to_linker::<_, WasiCli>(l, Cell::cli),
-        "wasi:io/error" => io::error::add_to_linker::<_, Table>(l, |cell| &mut cell.table),
-        "wasi:io/poll" => io::poll::add_to_linker::<_, Table>(l, |cell| &mut cell.table),
-        "wasi:io/streams" => io::streams::add_to_linker::<_, Table>(l, |cell| &mut cell.table),
-        "wasi:clocks/wall-clock" => clocks::wall_clock::add_to_linker::<_, WasiClocks>(l, Cell::clocks),
-        "wasi:clocks/monotonic-clock" => clocks::monotonic_clock::add_to_linker::<_, WasiClocks>(l, Cell::clocks),
-        "wasi:random/random" => random::random::add_to_linker::<_, WasiRandom>(l, Cell::random),
-        "wasi:random/insecure" => random::insecure::add_to_linker::<_, WasiRandom>(l, Cell::random),
-        "wasi:random/insecure-seed" => random::insecure_seed::add_to_linker::<_, WasiRandom>(l, Cell::random),
-        "wasi:http/types" => http::types::add_to_linker::<_, WasiHttp>(l, &Default::default(), Cell::http),
-        "wasi:http/outgoing-handler" => http::outgoing_handler::add_to_linker::<_, WasiHttp>(l, Cell::http),
+        posix::SYSTEM => posix::add_system::<_, Own>(l, |seat| seat),
+        posix::PROCESSES => posix::add_processes::<_, Own>(l, |seat| seat),
+        "wasi:filesystem/types" => files::types::add_to_linker::<_, Own>(l, |seat| seat),
+        "wasi:filesystem/preopens" => files::preopens::add_to_linker::<_, Own>(l, |seat| seat),
+        "wasi:cli/environment" => cli::environment::add_to_linker::<_, Own>(l, |seat| seat),
+        "wasi:cli/stdin" => cli::stdin::add_to_linker::<_, Own>(l, |seat| seat),
+        "wasi:cli/stdout" => cli::stdout::add_to_linker::<_, Own>(l, |seat| seat),
+        "wasi:cli/stderr" => cli::stderr::add_to_linker::<_, Own>(l, |seat| seat),
+        "wasi:cli/exit" => cli::exit::add_to_linker::<_, WasiCli>(l, |seat| seat.cli()),
+        "wasi:cli/terminal-input" => cli::terminal_input::add_to_linker::<_, WasiCli>(l, |seat| seat.cli()),
+        "wasi:cli/terminal-output" => cli::terminal_output::add_to_linker::<_, WasiCli>(l, |seat| seat.cli()),
+        "wasi:cli/terminal-stdin" => cli::terminal_stdin::add_to_linker::<_, WasiCli>(l, |seat| seat.cli()),
+        "wasi:cli/terminal-stdout" => cli::terminal_stdout::add_to_linker::<_, WasiCli>(l, |seat| seat.cli()),
+        "wasi:cli/terminal-stderr" => cli::terminal_stderr::add_to_linker::<_, WasiCli>(l, |seat| seat.cli()),
+        "wasi:io/error" => io::error::add_to_linker::<_, Table>(l, |seat| &mut seat.table),
+        "wasi:io/poll" => io::poll::add_to_linker::<_, Table>(l, |seat| &mut seat.table),
+        "wasi:io/streams" => io::streams::add_to_linker::<_, Table>(l, |seat| &mut seat.table),
+        "wasi:clocks/wall-clock" => clocks::wall_clock::add_to_linker::<_, WasiClocks>(l, |seat| seat.clocks()),
+        "wasi:clocks/monotonic-clock" => {
+            clocks::monotonic_clock::add_to_linker::<_, WasiClocks>(l, |seat| seat.clocks())
+        }
+        "wasi:random/random" => random::random::add_to_linker::<_, WasiRandom>(l, |seat| seat.random()),
+        "wasi:random/insecure" => random::insecure::add_to_linker::<_, WasiRandom>(l, |seat| seat.random()),
+        "wasi:random/insecure-seed" => random::insecure_seed::add_to_linker::<_, WasiRandom>(l, |seat| seat.random()),
+        "wasi:http/types" => http::types::add_to_linker::<_, WasiHttp>(l, &Default::default(), |seat| seat.http()),
+        "wasi:http/outgoing-handler" => http::outgoing_handler::add_to_linker::<_, WasiHttp>(l, |seat| seat.http()),
         // Standard libraries import sockets whether or not they use them. Nothing here can make one.
         "wasi:sockets/network" => {
-            sockets::network::add_to_linker::<_, WasiSockets>(l, &Default::default(), Cell::sockets)
+            sockets::network::add_to_linker::<_, WasiSockets>(l, &Default::default(), |seat| seat.sockets())
         }
-        "wasi:sockets/instance-network" => sockets::instance_network::add_to_linker::<_, WasiSockets>(l, Cell::sockets),
-        "wasi:sockets/tcp" => sockets::tcp::add_to_linker::<_, WasiSockets>(l, Cell::sockets),
-        "wasi:sockets/udp" => sockets::udp::add_to_linker::<_, WasiSockets>(l, Cell::sockets),
+        "wasi:sockets/instance-network" => {
+            sockets::instance_network::add_to_linker::<_, WasiSockets>(l, |seat| seat.sockets())
+        }
+        "wasi:sockets/tcp" => sockets::tcp::add_to_linker::<_, WasiSockets>(l, |seat| seat.sockets()),
+        "wasi:sockets/udp" => sockets::udp::add_to_linker::<_, WasiSockets>(l, |seat| seat.sockets()),
         "wasi:sockets/tcp-create-socket" => {
             refuse::<(IpAddressFamily,), TcpSocket>(l, interface, "create-tcp-socket", Act::new("open", "a TCP socket"))
         }
         "wasi:sockets/udp-create-socket" => {
             refuse::<(IpAddressFamily,), UdpSocket>(l, interface, "create-udp-socket", Act::new("open", "a UDP socket"))
         }
-        "wasi:sockets/ip-name-lookup" => sockets::ip_name_lookup::add_to_linker::<_, WasiSockets>(l, Cell::sockets)
-            .and_then(|()| {
+        "wasi:sockets/ip-name-lookup" => {
+            sockets::ip_name_lookup::add_to_linker::<_, WasiSockets>(l, |seat| seat.sockets()).and_then(|()| {
                 refuse::<(Resource<Network>, String), ResolveAddressStream>(
                     l,
                     interface,
                     "resolve-addresses",
                     Act::new("look up", "a host's name"),
                 )
-            }),
+            })
+        }
         _ => return None,
     })
 }
 
 fn refuse<Params, Made: 'static>(
-    linker: &mut Linker<Cell>,
+    linker: &mut Linker<Seat>,
     interface: &str,
     function: &str,
     act: Act<'static>,

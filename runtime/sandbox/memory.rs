@@ -1,6 +1,10 @@
 //! One allowance for all of a cell's memories and tables. wasmtime's own limits are for each by itself.
 
-use crate::{sandbox::schedule, tools::Charge};
+use crate::{
+    Call, Result,
+    sandbox::schedule,
+    tools::{Charge, Quantity},
+};
 
 /// Filling memory cannot be interrupted, so a cell that has more than this leaves its caller's thread.
 const LARGE: u64 = 8 << 20;
@@ -9,9 +13,31 @@ const HUGE: u64 = 64 << 20;
 /// What the host spends on a table entry.
 const ENTRY_BYTES: u64 = 8;
 
-pub(super) struct Memory(pub Charge);
+#[derive(Default)]
+pub(super) struct Memory {
+    bytes: u64,
+    /// While it is a call's.
+    charge: Option<Charge>,
+}
 
 impl Memory {
+    pub fn charge_to(&mut self, call: &Call) -> Result<()> {
+        self.charge = Some(Charge::of(call.meter(), Quantity::Memory, self.bytes)?);
+        Ok(())
+    }
+
+    pub fn give_back(&mut self) {
+        self.charge = None;
+    }
+
+    pub fn is_large(&self) -> bool {
+        self.bytes >= LARGE
+    }
+
+    pub fn is_huge(&self) -> bool {
+        self.bytes >= HUGE
+    }
+
     async fn grow(
         &mut self,
         current: usize,
@@ -23,7 +49,10 @@ impl Memory {
             return Ok(false);
         }
         // A trap, not a failed `grow`: the call then ends at once and names the limit.
-        match self.0.grow((desired.saturating_sub(current) as u64).saturating_mul(unit))? {
+        let more = (desired.saturating_sub(current) as u64).saturating_mul(unit);
+        self.charge.as_mut().map(|charge| charge.grow(more)).transpose()?;
+        self.bytes = self.bytes.saturating_add(more);
+        match self.bytes {
             HUGE.. => schedule::give_way().await,
             LARGE.. => schedule::leave_shared_thread().await,
             _ => {}

@@ -1,5 +1,6 @@
 //! WebAssembly cells, and the adapter from WASI to the broker: the only code that names wasmtime.
 
+mod ahead;
 mod cell;
 mod compiled;
 pub(crate) mod compiler;
@@ -15,6 +16,7 @@ pub(crate) mod posix;
 mod program;
 pub(crate) mod python;
 mod schedule;
+mod seat;
 pub(crate) mod shell;
 pub(crate) mod skill_tools;
 mod stdio;

@@ -21,13 +21,14 @@ use crate::{
     Cause, Digest, Error, Result, Snapshot,
     broker::http::Network,
     sandbox::{
-        cell::Cell,
+        ahead::{Ahead, Room},
         compiled::Compiled,
         compiler,
-        engine::{self, Pool, Slot},
+        engine::{self, Pool},
         link,
         python::Python,
         schedule::Clock,
+        seat::Seat,
         shell::Shell,
     },
 };
@@ -52,6 +53,7 @@ type Loading = Shared<BoxFuture<'static, Result<Arc<Program>>>>;
 pub(crate) struct Sandbox {
     pub(super) config: SandboxConfig,
     pub(super) clock: Arc<Clock>,
+    pub(super) ahead: Ahead,
     pub(super) python: Python,
     pub(super) shell: Shell,
     pool: OnceLock<Option<Arc<Pool>>>,
@@ -85,7 +87,7 @@ pub(crate) struct Program {
 }
 
 pub(super) struct Linked {
-    pub pre: InstancePre<Cell>,
+    pub pre: InstancePre<Seat>,
     exports: [Option<ComponentExportIndex>; 5],
 }
 
@@ -94,6 +96,7 @@ impl Sandbox {
         Arc::new(Self {
             config,
             clock: Default::default(),
+            ahead: Default::default(),
             python: Default::default(),
             shell: Default::default(),
             pool: Default::default(),
@@ -178,16 +181,27 @@ impl Sandbox {
     }
 
     /// Where the next cell of this program goes. A full pool makes no call wait.
-    pub(super) fn room_for<'a>(&self, program: &'a Program) -> Result<(&'a Linked, Option<Slot>)> {
-        let Some((pool, spare)) = &program.pooled else { return Ok((&program.first, None)) };
+    pub(super) fn room_for<'a>(&self, program: &'a Program) -> Result<(&'a Linked, Room)> {
+        let empty = |linked: &'a Linked, slot| {
+            Ok((linked, Room { store: Seat::in_new_store(linked.pre.engine()), slot, instance: None }))
+        };
+        let Some((pool, spare)) = &program.pooled else { return empty(&program.first, None) };
+        if let Some(room) = self.ahead.take(&program.first.pre) {
+            return Ok((&program.first, room));
+        }
         if let Some(slot) = pool.take() {
-            return Ok((&program.first, Some(slot)));
+            return empty(&program.first, Some(slot));
         }
         let copy = || {
             let compiled = Compiled::Fresh(program.first.pre.component().serialize().map_err(broken)?);
             Linked::new(&compiled.load(self.on_demand()?).map_err(broken)?)
         };
-        Ok((spare.get_or_init(copy).as_ref().map_err(Clone::clone)?, None))
+        empty(spare.get_or_init(copy).as_ref().map_err(Clone::clone)?, None)
+    }
+
+    /// For a server that has just sent an answer.
+    pub fn use_pause(&self) {
+        self.ahead.tend();
     }
 
     /// Wait until the cells of calls that were given up have stopped and cleaned up.

@@ -2,6 +2,7 @@
 //! waits, or grows large, it moves to a thread of its own, where it may block.
 
 use std::{
+    any::Any,
     cell::Cell,
     pin::Pin,
     sync::{
@@ -27,7 +28,8 @@ const LONGEST_WAIT: Duration = Duration::from_millis(100);
 
 thread_local! {
     static OWN_THREAD: Cell<bool> = const { Cell::new(false) };
- static GIVES_WAY: Cell<bool> = const { Cell::new(false) };
+    static GIVES_WAY: Cell<bool> = const { Cell::new(false) };
+    static DROPPED_LAST: Cell<Option<Box<dyn Any>>> = const { Cell::new(None) };
 }
 
 /// Drives `cell` to its end. Dropping this future drops the cell.
@@ -47,6 +49,7 @@ pub(super) async fn run<T: Send + 'static>(mut cell: Pin<Box<dyn Future<Output =
             }
         });
         ended.map(|result| sender.send(result));
+        DROPPED_LAST.take();
     };
     let no_thread = |error| Error::limit(Cause::Threads, format!("the host has no thread to spare: {error}"));
     thread::Builder::new().name("cell".into()).spawn(drive).map_err(no_thread)?;
@@ -78,6 +81,13 @@ async fn pause() {
         Poll::Pending
     })
     .await;
+}
+
+/// On a cell's own thread, its caller need not wait for this.
+pub(super) fn drop_after_answer(thing: impl Any) {
+    if OWN_THREAD.get() {
+        DROPPED_LAST.set(Some(Box::new(thing)));
+    }
 }
 
 /// Return on a thread that may block.

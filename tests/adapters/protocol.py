@@ -1,4 +1,4 @@
-"""What the adapters share. The protocol is in docs/conformance.md."""
+"""What the adapters share. The protocol is in tests/conformance/README.md."""
 
 import json
 import os

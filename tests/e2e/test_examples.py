@@ -48,12 +48,12 @@ def test_a_typescript_host_over_mcp(cell: Cell) -> None:
     assert json.loads(outline)["files"][0]["headings"][0]["text"] == "Plans"
 
 
-@pytest.mark.parametrize("number", range(4))
+@pytest.mark.parametrize("number", range(2))
 def test_the_manuals_python(cell: Cell, number: int) -> None:
     blocks = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/python-api.md").read_text(), re.DOTALL)
-    assert len(blocks) == 4
+    assert len(blocks) == 2
     cell.write("docs/7/intro.md", "# Welcome")
     source = blocks[number].replace("/srv/docs", str(cell.project / "docs")) + ("print(outline)" if number == 0 else "")
     env = cell.env | {"PYTHONPATH": str(REPOSITORY / "python")}
     printed = subprocess.check_output([sys.executable, "-c", source], input="y\n", cwd=cell.project, env=env, text=True)
-    assert ("gold" if "crm" in source else "Welcome") in printed
+    assert "Welcome" in printed

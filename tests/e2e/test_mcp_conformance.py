@@ -1,4 +1,4 @@
-"""The server scenarios of @modelcontextprotocol/conformance that apply. docs/mcp.md says why the others do not."""
+"""The server scenarios of @modelcontextprotocol/conformance that apply. tests/README.md says why the others do not."""
 
 import json
 import subprocess

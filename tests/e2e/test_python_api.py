@@ -66,7 +66,7 @@ def test_a_session_only_narrows_and_a_failure_has_no_data(host: Host) -> None:
 
 @pytest.mark.parametrize(
     "narrowing",
-    [{"withn": "docs"}, {"within": None}, {"only_skills": None}, {"only_skills": "probe"}, {"tenant": "A/B"}],
+    [{"withn": "docs"}, {"within": None}, {"within": ""}, {"only_skills": None}, {"only_skills": "probe"}, {"tenant": "A/B"}],
 )
 def test_a_narrowing_that_is_wrong_gives_no_session(host: Host, narrowing: dict[str, Any]) -> None:
     with pytest.raises(SkillcellError):

@@ -213,6 +213,12 @@ def test_a_broken_file_lets_nobody_in(cell: Cell, pair: tuple[Tenant, Tenant], l
     assert [tenant.post().status_code for tenant in pair] == [200, 200]
 
 
+def test_a_folder_that_is_left_empty_is_an_error(cell: Cell) -> None:
+    cell.run("tenant", "add", "acme")
+    amend(cell, "acme", "within:")
+    assert "`within` names no folder" in cell.run("tenant", "list", code=2).stderr
+
+
 def test_no_cell_reads_the_file(python_cell: Cell) -> None:
     file = python_cell.project / "data/acme/tenants.yaml"
     token = add(python_cell, "acme", "--tenants", file)

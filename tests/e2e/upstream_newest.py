@@ -11,10 +11,10 @@ from mcp.server.mcpserver import Context, MCPServer
 UNSUPPORTED_REVISION = -32022
 
 
-async def without_greeting(context: Any, call_next: Any) -> Any:
-    if context.method == "initialize":
+async def without_greeting(ctx: Any, call_next: Any) -> Any:
+    if ctx.method == "initialize":
         raise MCPError(UNSUPPORTED_REVISION, "Unsupported protocol version", {"supported": ["2026-07-28"]})
-    return await call_next(context)
+    return await call_next(ctx)
 
 
 server = MCPServer("newest", middleware=[without_greeting], log_level="ERROR")

@@ -94,6 +94,7 @@ async fn converse(
             input.next_line().await?;
         }
         output.write_all(reply(answer).as_bytes()).await?;
+        sessions.host.use_pause();
     }
     Ok(())
 }

@@ -90,7 +90,7 @@ pub(super) struct Program {
 }
 
 pub(super) struct Sessions {
-    host: Host,
+    pub host: Host,
     open: Mutex<HashMap<u64, Arc<Opened>>>,
     count: AtomicU64,
 }

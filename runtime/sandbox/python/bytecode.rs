@@ -10,8 +10,9 @@ use crate::{
     engine::Launch,
     sandbox::{
         Export, Sandbox,
-        cell::{Cell, Ended, Guest},
+        cell::{Ended, Guest},
         schedule,
+        seat::Seat,
     },
 };
 
@@ -20,7 +21,7 @@ pub(in crate::sandbox) const LOADER: &str = "skillcell:python/loader";
 const MAX_SOURCE: usize = 1 << 20;
 const MAX_IN_MEMORY: usize = 256;
 
-pub(in crate::sandbox) fn add_loader(linker: &mut Linker<Cell>) -> wasmtime::Result<()> {
+pub(in crate::sandbox) fn add_loader(linker: &mut Linker<Seat>) -> wasmtime::Result<()> {
     linker.instance(LOADER)?.func_wrap_async("bytecode", |store, (path,): (String,)| {
         let cell = store.data();
         // Any other component that imports this gets nothing.

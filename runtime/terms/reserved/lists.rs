@@ -1,4 +1,4 @@
-//! The reserved names, in lower case. `docs/security.md` shows the same lists, and a test holds the two together.
+//! The reserved names, in lower case. `docs/reserved.md` shows the same lists, and a test holds the two together.
 
 /// Sealed, and left out of bundles too. A new entry here would change the digests of pinned bundles.
 pub(super) const CREDENTIALS: &[&str] =
