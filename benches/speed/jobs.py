@@ -51,5 +51,12 @@ def walking() -> int:
     return total
 
 
-JOBS = {"openpyxl": spreadsheet, "yaml": yaml_text, "json": json_text, "hashing": hashing, "compressing": compressing, "walking": walking}
+JOBS = {
+    "openpyxl": spreadsheet,
+    "yaml": yaml_text,
+    "json": json_text,
+    "hashing": hashing,
+    "compressing": compressing,
+    "walking": walking,
+}
 print(JOBS[sys.argv[1]]())

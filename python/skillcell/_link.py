@@ -27,7 +27,7 @@ class Link:
         try:
             while "back" in (reply := exchange(line, message)):
                 try:
-                    message = encode({"value": _at_once(self._call_back(reply["back"], consent))})
+                    message = _returned(reply["back"], _at_once(self._call_back(reply["back"], consent)))
                 except Exception as error:
                     message = _failure(reply["back"], error)
         except BaseException:
@@ -42,7 +42,7 @@ class Link:
             while "back" in (reply := await _exchange_async(line, message)):
                 try:
                     value = self._call_back(reply["back"], consent)
-                    message = encode({"value": await value if inspect.isawaitable(value) else value})
+                    message = _returned(reply["back"], await value if inspect.isawaitable(value) else value)
                 except Exception as error:
                     message = _failure(reply["back"], error)
         except BaseException:
@@ -77,6 +77,12 @@ def _at_once(value: Any) -> Any:
         value.close()
         raise TypeError("an async function needs an AsyncHost")
     return value
+
+
+def _returned(wanted: Json, value: Any) -> bytes:
+    if "choices" in wanted and value not in wanted["choices"]:
+        raise ValueError(f"the consent function gave {value!r}, and not one of {wanted['choices']}")
+    return encode({"value": value})
 
 
 def _failure(wanted: Json, error: Exception) -> bytes:

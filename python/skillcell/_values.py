@@ -41,7 +41,7 @@ class ToolError(Exception):
 
 @dataclass(slots=True)
 class Tool:
-    """A function of yours, which gets a call's arguments and its session's name. It runs outside any sandbox."""
+    """A function of yours, which gets a call's arguments and its session's name, as `TENANT/NAME` if it has one."""
 
     name: str
     description: str

@@ -25,6 +25,7 @@ pub(crate) struct Found {
     entries: usize,
     passed_over: Option<PathBuf>,
     looks_below_top: bool,
+    is_for_review: bool,
 }
 
 /// `root` is resolved.
@@ -53,6 +54,14 @@ pub(crate) fn walk_source(root: &Path) -> Found {
     found
 }
 
+/// As [`walk`], with all that some agent would load: in a folder of skills, no name is left out.
+#[cfg(feature = "cli")]
+pub(crate) fn walk_for_review(root: &Path) -> Found {
+    let mut found = Found { is_for_review: true, ..Found::default() };
+    found.visit(root, 0);
+    found
+}
+
 impl Found {
     fn visit(&mut self, folder: &Path, depth: usize) {
         if self.passed_over.as_deref() == Some(folder) {
@@ -63,7 +72,11 @@ impl Found {
             Ok(listing) => listing,
             Err(error) => return self.faults.push((folder.into(), Error::unreadable(folder, error))),
         };
-        if entries.iter().any(|(name, _)| SKILL_FILES.iter().any(|file| name == file)) {
+        // Where letter case does not count, an agent finds `SKILL.Md` too.
+        let is_skill_file = |name: &std::ffi::OsStr| {
+            SKILL_FILES.iter().any(|file| name == *file || (self.is_for_review && name.eq_ignore_ascii_case(file)))
+        };
+        if entries.iter().any(|(name, _)| is_skill_file(name)) {
             self.skills.push(folder.into());
             if depth > 0 || !self.looks_below_top {
                 return;
@@ -81,9 +94,10 @@ impl Found {
         }
         self.folders.push(folder.into());
         entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let leaves_out = !(self.is_for_review && folder.iter().any(|name| name == "skills"));
         for (name, kind) in entries {
             let path = folder.join(&name);
-            let left_out = || is_left_out(&name.to_string_lossy());
+            let left_out = || leaves_out && is_left_out(&name.to_string_lossy());
             if kind.is_symlink() {
                 if !left_out() && !path.is_file() {
                     self.links.push(path);

@@ -75,7 +75,10 @@ fn lately_refused(host: &Host, skill: &Snapshot, log: &[Logged]) -> Result<Vec<R
             continue;
         }
         refused.retain(|known| !(need.covers(&known.need) && (for_model || !known.for_model)));
-        let was_declined = events.iter().any(|(logged, asked)| logged.text("answer") == "no" && asked.rules_out(need));
+        let last_answer = events
+            .iter()
+            .rfind(|(logged, asked)| !["", "none"].contains(&logged.text("answer")) && asked.rules_out(need));
+        let was_declined = last_answer.is_some_and(|(logged, _)| logged.text("answer") == "no");
         refused.push(Refused { need: need.clone(), for_model, was_declined });
     }
     Ok(refused)

@@ -1,7 +1,7 @@
 //! Failing on findings, but for those that a baseline has accepted.
 
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
@@ -44,6 +44,8 @@ struct Accepted {
 pub(super) struct Gate {
     kinds: Vec<String>,
     accepted: HashSet<Digest>,
+    /// The baseline, for hints.
+    file: String,
 }
 
 impl GateFlags {
@@ -51,15 +53,30 @@ impl GateFlags {
         !self.fail_on.is_empty()
     }
 
-    pub fn open(&self) -> Result<Gate> {
-        let mut accepted = HashSet::new();
-        if let Some(file) = &self.baseline {
-            let make = "write it with `skillcell inspect --update-baseline`";
-            file.metadata().map_err(|error| Error::unreadable(file, error).hint(make))?;
-            accepted.extend(stored::load::<Baseline>(file)?.accepted.iter().map(|entry| entry.fingerprint));
+    pub fn open(&self, skills: &[Inspection]) -> Result<Gate> {
+        let (mut left, mut file) = (HashMap::<Digest, isize>::new(), String::from("skill-findings.json"));
+        if let Some(named) = &self.baseline {
+            file = named.to_string_lossy().into();
+            named.metadata().map_err(|error| Error::unreadable(named, error).hint(how_to_accept(&file)))?;
+            stored::load::<Baseline>(named)?
+                .accepted
+                .iter()
+                .for_each(|entry| *left.entry(entry.fingerprint).or_default() += 1);
         }
-        Ok(Gate { kinds: self.fail_on.clone(), accepted })
+        // An entry accepts one finding, and not its copy in a further skill of that name.
+        for finding in skills.iter().flat_map(|skill| &skill.findings) {
+            left.entry(finding.fingerprint).and_modify(|count| *count -= 1);
+        }
+        let accepted = left.into_iter().filter(|(_, count)| *count >= 0).map(|(fingerprint, _)| fingerprint).collect();
+        Ok(Gate { kinds: self.fail_on.clone(), accepted, file })
     }
+}
+
+fn how_to_accept(file: &str) -> String {
+    let file = shlex::try_quote(file).unwrap_or_default();
+    format!(
+        "once you have read the findings, `skillcell inspect . --baseline {file} --update-baseline` accepts all below this folder"
+    )
 }
 
 /// Put these skills' findings in the place of those that the file has for them.
@@ -105,6 +122,6 @@ impl Gate {
         failing.truncate(NAMED);
         failing.extend((more > 0).then(|| format!("and {more} more")));
         Err(Error::denied(Cause::Finding, format!("`--fail-on` refuses {}", failing.join(", ")))
-            .hint("read them; `skillcell inspect SKILL --baseline FILE --update-baseline` accepts them"))
+            .hint(how_to_accept(&self.file)))
     }
 }

@@ -48,12 +48,12 @@ impl Inspect {
         let host = common.host()?;
         let Reviewed { skills, skipped, has_searched } = self.review(&host)?;
         if let Some(file) = self.gate.baseline.as_ref().filter(|_| self.update_baseline) {
-            gate::accept(file, &skills)?;
+            gate::accept(without_link(file, &host)?, &skills)?;
         }
-        let gate = self.gate.open()?;
+        let gate = self.gate.open(&skills)?;
         if let Some(file) = &self.sarif {
             let log = format!("{:#}\n", sarif::log(&skills, &skipped, &gate, host.project()));
-            std::fs::write(file, log).map_err(|error| Error::unwritable(file, error))?;
+            std::fs::write(without_link(file, &host)?, log).map_err(|error| Error::unwritable(file, error))?;
         }
         match (&skills[..], &skipped[..]) {
             ([], [only]) if !has_searched => return Err(only.error.clone()),
@@ -64,6 +64,11 @@ impl Inspect {
         };
         // A skill that was not read may hold anything.
         skipped.iter().for_each(|skipped| output::note("invalid", &skipped.with_place()));
+        let accepted =
+            skills.iter().flat_map(|skill| &skill.findings).filter(|finding| gate.has_accepted(finding)).count();
+        if accepted > 0 {
+            output::note("note", &format!("the baseline accepts {accepted} of these findings"));
+        }
         Ok(match gate.check(&skills) {
             Err(refusal) => output::error(&refusal),
             Ok(()) if skipped.is_empty() => 0,
@@ -96,6 +101,19 @@ impl Inspect {
     }
 }
 
+/// The repository under review could have put a link there, to a file outside it.
+fn without_link<'a>(file: &'a Path, host: &Host) -> Result<&'a Path> {
+    let path = disk::tidy(&disk::absolute(file)?);
+    let in_project = |part: &&Path| part.starts_with(host.project());
+    match path.ancestors().take_while(in_project).find(|part| part.is_symlink()) {
+        Some(link) => {
+            Err(Error::invalid(Cause::Symlink, format!("{} is a link, and is not written through", link.display()))
+                .hint("remove it, or name another file"))
+        }
+        None => Ok(file),
+    }
+}
+
 /// The folders of the skills at or below a path.
 fn search(subject: &str, reviewed: &mut Reviewed) -> Result<Vec<PathBuf>> {
     let path = disk::absolute(subject.as_ref())?;
@@ -104,7 +122,7 @@ fn search(subject: &str, reviewed: &mut Reviewed) -> Result<Vec<PathBuf>> {
     if !top.is_dir() {
         return Ok(vec![top]);
     }
-    let found = walk::walk(&top);
+    let found = walk::walk_for_review(&top);
     if found.skills.is_empty() && found.faults.is_empty() && found.links.is_empty() {
         return Err(Error::invalid(Cause::NoSkillFile, format!("there is no SKILL.md in or below {}", top.display()))
             .hint("name a skill's folder, or a folder of skills"));

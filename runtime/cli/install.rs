@@ -103,7 +103,7 @@ fn review(
     lock: Option<PathBuf>,
 ) -> Result<u8> {
     staged.skipped.iter().for_each(|skipped| output::note("skipped", &skipped.with_place()));
-    let (gate, mut shown, mut inspections) = (gate.open()?, Vec::new(), Vec::new());
+    let (mut shown, mut inspections) = (Vec::new(), Vec::new());
     for change in staged.changes.iter().filter(|change| !change.reviewed) {
         let inspection = host.inspect(&change.skill)?;
         if !common.json {
@@ -113,7 +113,7 @@ fn review(
         shown.push(json!({"inspection": inspection, "difference": change.difference}));
         inspections.push(inspection);
     }
-    gate.check(&inspections).map_err(|error| error.at("nothing was changed"))?;
+    gate.open(&inspections)?.check(&inspections).map_err(|error| error.at("nothing was changed"))?;
     let names: Vec<_> = staged.changes.iter().map(|change| &**change.skill.name()).collect();
     if !yes && !shown.is_empty() {
         if !std::io::stdin().is_terminal() || common.json {

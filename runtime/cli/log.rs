@@ -45,7 +45,9 @@ impl Log {
     }
 
     fn is_wanted(&self, logged: &Logged) -> bool {
-        self.subject.as_ref().is_none_or(|skill| logged.text("skill") == skill)
+        self.subject
+            .as_ref()
+            .is_none_or(|owner| logged.text("skill") == owner || logged.text("tool").split("__").next() == Some(owner))
             && self.tenant.as_ref().is_none_or(|tenant| logged.text("session").starts_with(&format!("{tenant}/")))
             && (!self.denied || logged.text("outcome") == "denied")
     }

@@ -56,6 +56,10 @@ fn converse(question: &Question, has_ended: impl Fn() -> bool) -> io::Result<Ans
         write!(terminal, "  [o]nce, for this [s]ession, [a]lways in this project, or [N]o? ")?;
         while !is_readable(&terminal, Some(PAUSE)) {
             if has_ended() {
+                writeln!(
+                    terminal,
+                    "\nskillcell: That question has lapsed, and the answer is no: the program stopped waiting."
+                )?;
                 return Ok(Answer::Unanswered);
             }
         }

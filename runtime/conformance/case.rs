@@ -103,6 +103,7 @@ impl Case {
             }))
             .map_err(|error| Error::unreadable(folder, error))?,
         };
+        files.retain(|(path, _)| path.extension().is_some_and(|end| end == "yaml" || end == "yml"));
         files.sort();
         let mut cases = Vec::new();
         for (path, bytes) in files {

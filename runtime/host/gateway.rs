@@ -96,28 +96,31 @@ impl Host {
     }
 
     /// Bring the cache up to what the running servers have said of their tools.
-    async fn follow_changes(&self) {
-        if self.world().toolbox.gateway.changed().is_empty() {
+    async fn follow_changes(&self, allowed: impl Fn(&str) -> bool + Copy) {
+        if self.world().toolbox.gateway.changed(allowed).is_empty() {
             return;
         }
         let _asking = self.0.runtime.upstreams.asking.lock().await;
         let world = self.world();
-        let changed = world.toolbox.gateway.changed();
+        let changed = world.toolbox.gateway.changed(allowed);
         if !changed.is_empty() && world.toolbox.gateway.refresh(&changed, None).await.is_ok() {
             let _ = self.reload();
         }
     }
 
+    /// A session waits only if a server of its own has to be asked.
     async fn discover_within(&self, grant: &Grant) -> Vec<Warning> {
-        self.follow_changes().await;
+        let allowed = |name: &str| grant.check_server(name).is_ok();
+        self.follow_changes(allowed).await;
         let world = self.world();
-        if world.toolbox.gateway.directory().unknown.is_empty() {
-            return world.toolbox.gateway.directory().warnings.clone();
+        let gateway = &world.toolbox.gateway;
+        if !gateway.directory().unknown.iter().any(|name| allowed(name)) {
+            return gateway.directory().warnings.clone();
         }
         let _asking = self.0.runtime.upstreams.asking.lock().await;
         let world = self.world();
         let gateway = &world.toolbox.gateway;
-        let servers = gateway.to_ask(|name| grant.check_server(name).is_ok());
+        let servers = gateway.to_ask(allowed);
         let mut warnings = gateway.directory().warnings.clone();
         if !servers.is_empty() {
             let refreshed =
@@ -171,6 +174,9 @@ impl SessionView {
         server: &Arc<Server>,
         name: &str,
     ) -> Result<Arc<Tool>> {
+        if self.settings.tenant.is_some() && self.ceiling.check_server(&server.name).is_err() {
+            return Err(self.unknown(name));
+        }
         // Before the server is started: one that the caller may not use is not run for it.
         let hopeful = crate::ToolDefinition { read_only: true, ..Default::default() };
         gate::ask_for_tool(caller, hopeful.facts(name, true)).await;

@@ -164,6 +164,14 @@ impl Session {
         &self.host
     }
 
+    pub(crate) fn has_tenant(&self) -> bool {
+        self.settings.tenant.is_some()
+    }
+
+    pub(crate) fn name_in_log(&self) -> String {
+        self.settings.name_in_log()
+    }
+
     /// Where its results are held.
     pub(crate) fn own_home(&self) -> Home {
         self.host.home().of_tenant(self.settings.tenant.as_deref())

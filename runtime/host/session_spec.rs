@@ -27,9 +27,11 @@ pub(crate) struct SessionSpec {
     only_tools: Option<Vec<ToolGlob>>,
     #[serde(deserialize_with = "present")]
     only_servers: Option<Vec<String>>,
+    #[serde(deserialize_with = "crate::policy::tenants::secrets")]
     secrets: BTreeMap<String, String>,
+    #[serde(deserialize_with = "present")]
     concurrency: Option<usize>,
-    audience: Option<Audience>,
+    pub audience: Option<Audience>,
     #[serde(skip)]
     has_no_files: bool,
 }

@@ -5,7 +5,7 @@ use std::{ops::Range, sync::LazyLock};
 use regex::Regex;
 use serde::Serialize;
 
-use crate::{Digest, Snapshot, base::text};
+use crate::{Digest, Metadata, SkillFile, Snapshot, base::text};
 
 /// Of one kind in one file.
 const MAX_FINDINGS: usize = 5;
@@ -60,9 +60,8 @@ pub(crate) fn inline_commands(text: &str) -> regex::Matches<'static, '_> {
     INLINE.find_iter(text)
 }
 
-/// Clients take skills from any depth, and slash commands from a folder of them.
+/// Clients take skills from any depth, and slash commands from a folder of them. `path` is in lower case, after a `/`.
 fn is_loaded_as_template(path: &str) -> bool {
-    let path = format!("/{}", path.to_ascii_lowercase());
     path.ends_with("/skill.md")
         || (path.ends_with(".md") && (path.contains("/commands/") || path.contains("/command/")))
 }
@@ -80,14 +79,18 @@ pub(super) fn find(skill: &Snapshot) -> Vec<Finding> {
     for (path, file) in skill.files() {
         // Lossily, so that one bad byte does not hide a file from review.
         let (text, ..) = encoding_rs::UTF_8.decode(file.bytes());
-        let is_skill_file = **path == *skill.skill_file_name();
-        let prose = path.ends_with(".md") || is_skill_file;
-        if text.contains('\0') && !prose {
-            continue;
-        }
+        let lowercase = format!("/{}", path.to_ascii_lowercase());
+        let prose = lowercase.ends_with(".md");
         let mut add = |code, signs: &mut dyn Iterator<Item = Sign<'_>>| {
             findings.extend(listed(skill, (path, &text), code, signs));
         };
+        if text.contains('\0') && !prose {
+            // A shell runs it all the same, if its first line is text.
+            if !text.lines().next().unwrap_or_default().contains('\0') {
+                add("download-and-run", &mut downloads(&text));
+            }
+            continue;
+        }
         add("invisible", &mut invisible(&text));
         add("download-and-run", &mut downloads(&text));
         add("encoded-blob", &mut blobs(&text));
@@ -95,13 +98,14 @@ pub(super) fn find(skill: &Snapshot) -> Vec<Finding> {
             let hidden = |(at, evidence)| quoting(at, "text that rendered Markdown hides", evidence);
             add("hidden-comment", &mut comments(&text).map(hidden));
         }
-        if is_loaded_as_template(path) {
+        if is_loaded_as_template(&lowercase) {
             let what = "some hosts run this at activation, outside any sandbox";
             add("hooks", &mut inline_commands(&text).map(|found| quoting(found.start(), what, found.as_str())));
         }
-        if is_skill_file {
-            add("hooks", &mut hooks(skill, &text).into_iter());
-            add("bare-bash", &mut bare_bash(skill, &text).into_iter());
+        if lowercase.ends_with("/skill.md") {
+            let read = SkillFile::parse(file.bytes()).ok().map(|read| read.metadata);
+            add("hooks", &mut hooks(read.as_ref(), &text).into_iter());
+            add("bare-bash", &mut bare_bash(read.as_ref(), &text).into_iter());
         }
     }
     findings
@@ -171,19 +175,23 @@ fn place_of_key(text: &str, key: &str) -> usize {
     text.find(&format!("\n{key}")).map_or(0, |at| at + 1)
 }
 
-/// YAML has many ways to spell a hook, so it is accepted with the whole file.
-fn hooks<'a>(skill: &Snapshot, text: &'a str) -> Option<Sign<'a>> {
+/// YAML has many ways to spell a hook, so it is accepted with the whole file. Another host may read a file that we cannot.
+fn hooks<'a>(read: Option<&Metadata>, text: &'a str) -> Option<Sign<'a>> {
     let message = "`hooks` run commands in hosts that obey them, outside any sandbox".into();
-    skill.metadata().has_hooks.then(|| Sign { at: place_of_key(text, "hooks"), message, evidence: text })
+    let has_hooks = read.map_or_else(|| text.contains("hooks"), |skill| skill.has_hooks);
+    has_hooks.then(|| Sign { at: place_of_key(text, "hooks"), message, evidence: text })
 }
 
-fn bare_bash<'a>(skill: &'a Snapshot, text: &str) -> Option<Sign<'a>> {
+fn bare_bash<'a>(read: Option<&'a Metadata>, text: &'a str) -> Option<Sign<'a>> {
     let any_command = |entry: &&crate::ToolGlob| {
         entry.matches("Bash") || ["Bash(*)", "Bash(*:*)", "Bash(:*)"].contains(&entry.as_str())
     };
-    let entry = skill.metadata().allowed_tools.iter().flatten().find(any_command)?;
+    let entry = match read {
+        Some(skill) => skill.allowed_tools.iter().flatten().find(any_command)?.as_str(),
+        None => (text.contains("allowed-tools") && text.contains("Bash")).then_some("Bash")?,
+    };
     let message = format!("`{entry}` in `allowed-tools` asks for any shell command, unprompted");
-    Some(Sign { at: place_of_key(text, "allowed-tools"), message, evidence: entry.as_str() })
+    Some(Sign { at: place_of_key(text, "allowed-tools"), message, evidence: entry })
 }
 
 /// The HTML comments of three words or more, outside code.

@@ -1,7 +1,5 @@
 //! Holding installs to the policy's `sources`.
 
-use std::path::Path;
-
 use crate::{
     Cause, Error, Result,
     base::{disk, text},
@@ -16,7 +14,7 @@ pub(crate) struct Permitted(pub Option<Vec<SourceGlob>>);
 impl Permitted {
     pub(super) fn check(&self, location: &str, reference: Option<&str>) -> Result<()> {
         let Some(patterns) = &self.0 else { return Ok(()) };
-        let place = match is_url(location) && !Path::new(location).exists() {
+        let place = match is_url(location) {
             true => without_credentials(location),
             false => disk::resolve(&disk::absolute(location.as_ref())?).to_string_lossy().into(),
         };

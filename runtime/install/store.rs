@@ -98,6 +98,11 @@ pub(super) fn read_lock(file: &Path) -> Result<Lock> {
         .canonicalize()
         .map_err(|error| Error::unreadable(file, error).remedy(Remedy::Install, |how| format!("{how} writes one")))?;
     let mut lock: Lock = stored::load(&file)?;
+    let is_id = |commit: &str| commit.len() >= 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if let Some((name, _)) = lock.skills.iter().find(|(_, pin)| !pin.commit.as_deref().is_none_or(is_id)) {
+        return Err(Error::invalid(Cause::Source, format!("the `commit` of `{name}` is no commit's whole id"))
+            .at(file.display()));
+    }
     for pin in lock.skills.values_mut().filter(|pin| !is_url(&pin.source)) {
         pin.source = disk::tidy(&file.with_file_name(&pin.source)).to_string_lossy().into();
     }

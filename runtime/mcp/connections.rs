@@ -45,7 +45,8 @@ impl Connection {
     /// It has shown a token. This gives false if there is no room for it all the same.
     pub fn admit(&self, seats: &Arc<Semaphore>) -> bool {
         let mut seat = self.seat.lock();
-        if seat.is_none() {
+        // A proxy may send several tenants over one connection.
+        if !seat.as_ref().is_some_and(|seat| Arc::ptr_eq(seat.semaphore(), seats)) {
             *seat = seats.clone().try_acquire_owned().ok();
         }
         seat.is_some()

@@ -10,7 +10,7 @@ use std::{
 
 use bytes::Bytes;
 use http_body_util::combinators::BoxBody;
-use hyper::{Request, Response, body::Incoming};
+use hyper::{Method, Request, Response, StatusCode, body::Incoming};
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::local::LocalSessionManager,
 };
@@ -76,7 +76,12 @@ impl Endpoint {
 
     pub async fn answer(&self, request: Request<Incoming>) -> HttpAnswer {
         self.sessions.note_use(request.headers()).await;
-        let response = self.service.handle(request).await;
+        let is_farewell = request.method() == Method::DELETE;
+        let mut response = self.service.handle(request).await;
+        // The official Python SDK takes 202 for a failure.
+        if is_farewell && response.status() == StatusCode::ACCEPTED {
+            *response.status_mut() = StatusCode::NO_CONTENT;
+        }
         self.sessions.note_use(&response.headers().clone()).await;
         response
     }

@@ -20,6 +20,11 @@ use crate::{
 const REFRESH: &str = "skill-refresh";
 const WORKFLOW: &str = "skill-workflow";
 
+/// They show and change what all tenants share.
+fn has_own_prompts(session: &Session) -> bool {
+    builtin::has_gateway(session) && !session.has_tenant()
+}
+
 pub(super) fn list(session: &Session, client: Client) -> Vec<Prompt> {
     let prompt = |name: &str, description: String, hint: Option<&str>| {
         // Gemini CLI gives a command's words only to an argument that is required, and takes none as empty.
@@ -28,7 +33,7 @@ pub(super) fn list(session: &Session, client: Client) -> Vec<Prompt> {
             .with_description(summary(hint.unwrap_or("What it should work on")));
         Prompt::new(name, Some(description), Some(vec![argument]))
     };
-    let own = builtin::has_gateway(session).then(|| {
+    let own = has_own_prompts(session).then(|| {
         [
             Prompt::new(REFRESH, Some("List the upstream servers' tools again, and group them."), None),
             prompt(
@@ -56,8 +61,8 @@ pub(super) async fn get(
     let arguments = given.map(as_text).unwrap_or_default();
     let words = match &*request.name {
         #[cfg(feature = "gateway")]
-        REFRESH if builtin::has_gateway(session) => refresh(session).await,
-        WORKFLOW if builtin::has_gateway(session) => Ok(workflows(session) + &users_words(client, &arguments)),
+        REFRESH if has_own_prompts(session) => refresh(session).await,
+        WORKFLOW if has_own_prompts(session) => Ok(workflows(session) + &users_words(client, &arguments)),
         name => invocation(session, keys, name).map(|words| words + &users_words(client, &arguments)),
     };
     let words = words.map_err(|error| ErrorData::invalid_params(inert(&text::visible(&error.with_hint())), None))?;

@@ -44,6 +44,9 @@ pub struct Denial {
     /// The path, if it is for reading one.
     #[serde(skip)]
     pub(crate) unread: Option<String>,
+    /// The folder, if it is for a list that has only the way down.
+    #[serde(skip)]
+    pub(crate) listed_in_part: Option<String>,
 }
 
 /// What was tried: a verb, which the audit log may have, and its object, which may be an argument's value.
@@ -54,6 +57,8 @@ pub(crate) struct Act<'a> {
 }
 
 impl<'a> Act<'a> {
+    pub const LIST_IN_PART: &'static str = "list all of";
+
     pub fn new(verb: &'static str, object: &'a str) -> Self {
         Self { verb, object }
     }
@@ -136,6 +141,7 @@ impl Refusal {
     pub fn into_denial(self, subject: &str, Act { verb, object }: Act<'_>, style: HintStyle) -> Denial {
         let (hint, remedy) = self.advice.in_style(style);
         let unread = (verb == "read").then(|| object.to_owned());
+        let listed_in_part = (verb == Act::LIST_IN_PART).then(|| object.to_owned());
         let object = text::one_line(&text::shorten(object, 1024));
         Denial {
             message: format!("{subject} may not {verb} {object}: {}", self.reason),
@@ -144,6 +150,7 @@ impl Refusal {
             by: self.by,
             count: 1,
             unread,
+            listed_in_part,
         }
     }
 }

@@ -41,7 +41,7 @@ pub(crate) struct Tenant {
 }
 
 /// The stock message would quote a value that stands in the wrong place.
-fn secrets<'de, D: serde::Deserializer<'de>>(from: D) -> Result<BTreeMap<String, String>, D::Error> {
+pub(crate) fn secrets<'de, D: serde::Deserializer<'de>>(from: D) -> Result<BTreeMap<String, String>, D::Error> {
     let misshapen = |_| serde::de::Error::custom("write `secrets` as `{NAME: VALUE}`");
     BTreeMap::deserialize(from).map_err(misshapen)
 }

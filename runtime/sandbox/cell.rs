@@ -13,7 +13,7 @@ use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 use crate::{
     Call, CellKind, Error, Result,
     broker::{
-        files::{Files, Mount},
+        files::{Files, Mount, Stat},
         http::Client,
     },
     engine::{Channels, Launch},
@@ -41,6 +41,10 @@ pub(super) struct Cell {
     pub files: Files,
     /// The path and the inode that the guest was last told of.
     pub last_seen: Option<(String, u64)>,
+    /// How often the guest has called the host.
+    pub calls: u64,
+    /// A libc asks for a path's inode and then for the rest. This is that path, the call, and all that was found.
+    pub last_looked_up: Option<(String, u64, Stat)>,
     /// For our own engines alone.
     pub posix: Option<Posix>,
     http: Http,
@@ -129,6 +133,8 @@ impl Sandbox {
             files: Files::new(call, launch.cwd.take(), mounts, launch.files.take()),
             launch,
             last_seen: None,
+            calls: 0,
+            last_looked_up: None,
             posix,
             http: Http::new(Client::new(call, &self.config.network)),
             wasi: None,

@@ -65,6 +65,8 @@ impl Deref for Seat {
 impl DerefMut for Seat {
     fn deref_mut(&mut self) -> &mut Cell {
         *self.was_asked.get_mut() = true;
-        self.cell.as_mut().expect(TAKEN)
+        let cell = self.cell.as_mut().expect(TAKEN);
+        cell.calls += 1;
+        cell
     }
 }

@@ -184,8 +184,9 @@ impl Gateway {
     }
 
     /// The running servers whose tools have changed since the cache was written.
-    pub fn changed(&self) -> Vec<&Arc<Server>> {
-        self.servers.values().filter(|server| self.named.is_none() && server.cache_is_behind.load(Relaxed)).collect()
+    pub fn changed(&self, allowed: impl Fn(&str) -> bool) -> Vec<&Arc<Server>> {
+        let is_behind = |server: &&Arc<Server>| server.cache_is_behind.load(Relaxed) && allowed(&server.name);
+        self.servers.values().filter(|_| self.named.is_none()).filter(is_behind).collect()
     }
 
     /// Note it if a running server's tools are not those that the cache has for it, as after its upgrade.

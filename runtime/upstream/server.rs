@@ -66,6 +66,8 @@ pub(super) struct Connection {
     pub keys: Keys,
     /// The call that its cell is, if it has one.
     pub cell: Option<Call>,
+    /// What a cell changes can be put down to a call only if no other is under way.
+    pub turn: tokio::sync::RwLock<()>,
 }
 
 type Greeted = Result<RunningService<RoleClient, Listener>, ClientInitializeError>;
@@ -155,7 +157,7 @@ impl Server {
         if without_greeting && service.peer_info().is_some_and(tells_of_changes) {
             service.service().tools.clone().subscribe(service.peer()).await;
         }
-        Ok(Ok(Connection { service, keys, cell }))
+        Ok(Ok(Connection { service, keys, cell, turn: Default::default() }))
     }
 
     fn run(&self, entry: &mut Filled) -> Result<(Stdio, Option<Call>)> {

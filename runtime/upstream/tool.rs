@@ -35,7 +35,12 @@ pub(crate) fn upstream_tool(
         .or_else(|_| Schema::new(&[("type".into(), "object".into())].into_iter().collect()))?;
     let (name, backend) = (
         full_name(&server.name, &definition.name).into(),
-        Box::new(Remote { server: server.clone(), name: definition.name.clone(), list: Arc::downgrade(list) }),
+        Box::new(Remote {
+            server: server.clone(),
+            name: definition.name.clone(),
+            is_read_only: definition.read_only,
+            list: Arc::downgrade(list),
+        }),
     );
     Ok(Arc::new(Tool {
         name,
@@ -49,6 +54,7 @@ pub(crate) fn upstream_tool(
 struct Remote {
     server: Arc<Server>,
     name: String,
+    is_read_only: bool,
     /// The list that it came from, which the connection holds until the server changes it.
     list: Weak<[ToolDefinition]>,
 }
@@ -61,11 +67,16 @@ impl Backend for Remote {
     fn run<'a>(&'a self, call: &'a Call, input: Input) -> BoxFuture<'a, Result<Value>> {
         Box::pin(async move {
             let connection = self.server.connection().await?;
+            let _turn = match &connection.cell {
+                None => (None, None),
+                Some(_) if self.is_read_only => (Some(connection.turn.read().await), None),
+                Some(_) => (None, Some(connection.turn.write().await)),
+            };
             let mut params = CallToolRequestParams::new(self.name.clone());
             params.arguments = if let Value::Object(arguments) = input.value { Some(arguments) } else { None };
             let result = self.result_of(call, &connection, params).await;
             if let Some(cell) = &connection.cell {
-                call.take_over_from(cell).await;
+                call.take_over_from(cell, &input.json).await;
             }
             let value = result::value_of(&self.server.name, result?, &connection.keys)?;
             call.spend(Quantity::Output, json::weight(&value) as u64).map(|()| value)

@@ -26,10 +26,13 @@ pub(super) struct Keys(Vec<(String, String)>);
 
 impl Keys {
     pub fn add(&mut self, value: &str, shown: &str) {
-        if value.len() >= SHORTEST_HIDDEN && !self.0.iter().any(|(known, _)| known == value) {
-            self.0.push((value.into(), shown.into()));
-            self.0.sort_by_key(|(value, _)| std::cmp::Reverse(value.len()));
+        let json = serde_json::Value::from(value).to_string();
+        for value in [value, &json[1..json.len() - 1]] {
+            if value.len() >= SHORTEST_HIDDEN && !self.0.iter().any(|(known, _)| known == value) {
+                self.0.push((value.into(), shown.into()));
+            }
         }
+        self.0.sort_by_key(|(value, _)| std::cmp::Reverse(value.len()));
     }
 
     /// The password in an address, and the values in its query.
@@ -91,8 +94,12 @@ impl Filler<'_> {
         let named =
             after_flags.chain(in_flags).chain(variables).filter(|(name, _)| is_for_key(name)).map(|(_, value)| value);
         for value in named.chain(filled.headers.iter().map(|(_, value)| &**value)) {
-            // As in `Bearer TOKEN`.
-            self.keys.add(value.rsplit(' ').next().unwrap_or(value), HIDDEN);
+            // As in `Bearer TOKEN`, or `session=KEY; lang=en`.
+            value
+                .split([' ', ';', ',', '='])
+                .filter(|part| *part != "Bearer")
+                .chain([value])
+                .for_each(|part| self.keys.add(part, HIDDEN));
         }
         filled
             .words

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from conftest import Cell
 from consent_support import PROMPT, at_terminal
+from guest_web import web_server
 from python_skill import demo
 
 pytestmark = pytest.mark.usefixtures("python_cell")
@@ -68,3 +69,14 @@ def test_piped_input_still_reaches_the_program(cell: Cell) -> None:
         terminal.read_until(PROMPT)
         terminal.type("o\n")
         assert "# Welcome\npiped\n" in terminal.read_until(None)
+
+
+def test_a_question_that_the_program_does_not_wait_for_lapses_as_a_refusal(cell: Cell) -> None:
+    with web_server() as web:
+        skill = demo(cell, {})
+        with at_terminal(
+            cell, "exec", skill, "--command", f"curl -s --max-time 1 {web.url}/hello; sleep 1"
+        ) as terminal:
+            shown = terminal.read_until(None)
+        assert ("has lapsed" in shown, "stopped waiting for the operator" in shown, web.seen) == (True, True, [])
+        assert web.url in cell.run("allow", skill, "--denied", "--yes").stdout

@@ -101,3 +101,18 @@ def test_a_new_deny_holds_for_a_server_that_is_running(servers: Gateway) -> None
         cell.write(cell.home / "policy.yaml", json.dumps({"deny": {"paths": [guide]}}))
         wait_for(lambda: server.call("files__read_text_file", path=guide)["isError"])
         assert "old" in text(server.call("files__read_text_file", path=str(cell.project / "out/old.txt")))
+
+
+def test_calls_at_once_each_have_their_own_changes(servers: Gateway) -> None:
+    files = [str(servers.cell.project / f"out/{number}.txt") for number in range(4)]
+    with wire(servers.cell) as server:
+        calls = [server.start_call("files__write_file", path=file, content="new") for file in files]
+        said = [text(server.answer(call)["result"]) for call in calls]
+    assert [[file for file in files if file in words] for words in said] == [[file] for file in files]
+
+
+def test_only_what_the_call_asked_for_is_reported_as_refused(servers: Gateway) -> None:
+    project = servers.cell.project
+    assert read(servers, project / "docs/absent.md", code=1)["denials"] == []
+    listed = servers.call("files__list_directory", {"path": str(project)})
+    assert [f"list all of {project}:" in denial["message"] for denial in listed["denials"]] == [True]

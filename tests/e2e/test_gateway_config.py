@@ -66,6 +66,7 @@ def test_a_server_gets_the_proxy_and_certificate_settings(cell: Cell) -> None:
         {"command": "sh", "args": ["-c", "echo bad key $X >&2"], "env": {"X": "${OUR_KEY}"}},
         {"command": "sh", "args": ["-c", 'echo usage: "$@" >&2', "-", "--api-key", KEY]},
         {"command": "sh", "args": ["-c", "echo cannot reach $0 >&2", f"postgres://me:{KEY}@db/shop"]},
+        {"command": "sh", "args": ["-c", "echo $AUTH | cut -d\\; -f1 >&2"], "env": {"AUTH": f"session={KEY}; lang=en"}},
         {"url": f"http://127.0.0.1:1/mcp?key={KEY}"},
         {"url": f"http://127.0.0.1:1/{KEY}/mcp"},
         {"url": f"htp:/{KEY}"},

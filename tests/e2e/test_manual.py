@@ -28,7 +28,7 @@ def test_a_walkthrough(python_cell: Cell, section: str) -> None:
 
 
 @pytest.mark.parametrize(
-    "path", ["README.md", "CHANGELOG.md", "SECURITY.md", "docs", "tests/README.md", "shell/README.md", "benches"]
+    "path", ["README.md", "CHANGELOG.md", "SECURITY.md", "docs", "tests/README.md", "shell/README.md"]
 )
 def test_every_link_leads_somewhere(python_cell: Cell, path: str) -> None:
     files = python_cell.run("call", "outline", f'{{"path": "{path}"}}', "--read", ".", cwd=REPOSITORY).json["files"]

@@ -62,11 +62,20 @@ def test_a_session_only_narrows_and_a_failure_has_no_data(host: Host) -> None:
     assert "doc-outline" not in session.narrow(only_skills=["probe"]).narrow(only_skills=["doc-outline"]).index()
     with pytest.raises(SkillcellError, match="cannot change its tenant"):
         session.narrow(tenant="bob")
+    with pytest.raises(SkillcellError, match="cannot change its `audience`"):
+        session.narrow(audience="operator")
 
 
 @pytest.mark.parametrize(
     "narrowing",
-    [{"withn": "docs"}, {"within": None}, {"within": ""}, {"only_skills": None}, {"only_skills": "probe"}, {"tenant": "A/B"}],
+    [
+        {"withn": "docs"},
+        {"within": None},
+        {"within": ""},
+        {"only_skills": None},
+        {"only_skills": "probe"},
+        {"tenant": "A/B"},
+    ],
 )
 def test_a_narrowing_that_is_wrong_gives_no_session(host: Host, narrowing: dict[str, Any]) -> None:
     with pytest.raises(SkillcellError):
@@ -108,7 +117,8 @@ def test_consent_is_asked_on_the_callers_thread_and_holds_for_the_session(cell: 
         session = host.session("ada", consent=consent)
         failed = [bool(session.call("outline", {"path": f"docs/{folder}/intro.md"}).error) for folder in "778"]
         assert failed == [False, False, True]
-        assert host.session("other", consent=lambda _: True).call("outline", {"path": "docs/7/intro.md"}).error
+        with pytest.raises(ValueError, match="not one of"):
+            host.session("other", consent=lambda _: "always").call("outline", {"path": "docs/7/intro.md"})
         with pytest.raises(ZeroDivisionError):
             host.session("third", consent=lambda _: 1 / 0).call("outline", {"path": "docs/7/intro.md"})
     assert [thread for _, thread in asked] == [threading.current_thread()] * 2
@@ -126,12 +136,12 @@ def test_a_skill_calls_the_hosts_functions_under_its_grant(place: dict[str, Any]
     tools = [Tool("crm__lookup", "Find a customer.", lookup, {"type": "object", "required": ["id"]})]
     tools.append(Tool("crm__wipe", "Forget them all.", lambda *_: pytest.fail("it was not granted")))
     with Host(GUESTS, functions=tools, tools=["crm__lookup"], **place) as host:
-        session = host.session("ada")
+        session = host.session("ada", tenant="acme")
         calls = [["call", "crm__lookup", {"id": id}] for id in ("7", "absent", "crash")]
         found, *refused = session.call(
             "act", steps(*calls, ["call", "crm__lookup", {}], ["call", "crm__wipe", {}])
         ).data
-    assert found == {"ok": ["ada", {"message": "7"}]}
+    assert found == {"ok": ["acme/ada", {"message": "7"}]}
     assert ["error" in step for step in refused] == [True] * 4
     assert "no such customer" in str(refused)
     assert "hunter2" not in str(refused)

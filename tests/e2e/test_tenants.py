@@ -174,7 +174,21 @@ def test_an_upstream_is_only_for_the_tenants_that_name_it_and_each_takes_its_own
     with serving(cell, "--stateless") as url:
         assert [Tenant(url, token).call("db__reset")["isError"] for token in tokens] == [False, False, True]
         assert "db__" not in text(Tenant(url, tokens[2]).call("search", query="list the tables"))
+        known, absent = (text(Tenant(url, tokens[2]).call(f"{server}__reset")) for server in ("db", "dc"))
+        assert known.replace("db__", "dc__") == absent
+        assert "look" not in Tenant(url, tokens[2]).post("prompts/get", {"name": "skill-workflow"}).text
     assert servers.called() == ["db__list_tables", "db__reset"] * 2
+
+
+def test_a_server_that_is_slow_to_start_holds_up_only_its_own_tenants(cell: Cell) -> None:
+    started = cell.user / "started"
+    gateway(cell, slow={"command": "sh", "args": ["-c", f"touch {started}; sleep 30"]})
+    tokens = add(cell, "acme", "--server", "slow"), add(cell, "bolt")
+    with ThreadPoolExecutor() as pool, serving(cell, "--stateless") as url:
+        waiting = pool.submit(Tenant(url, tokens[0]).call, "search", query="anything")
+        wait_for(started.exists)
+        assert not Tenant(url, tokens[1]).call("search", query="anything")["isError"]
+        assert not waiting.done()
 
 
 def test_removing_one_stops_its_call_and_leaves_the_others(cell: Cell, pair: tuple[Tenant, Tenant]) -> None:

@@ -135,7 +135,13 @@ impl Files {
         let is_reached =
             |named: &&Place| reach().any(|place| place.contains(&named.real) || named.contains(&place.real));
         rests.extend(grant.respelled().filter(is_reached).filter_map(|place| place.spelled_rest_from(path)));
-        let own = ["/skill", "/scratch"].into_iter().chain(self.mounts.iter().map(|mount| &*mount.in_cell));
+        let own = self
+            .call
+            .skill()
+            .map(|_| "/skill")
+            .into_iter()
+            .chain(["/scratch"])
+            .chain(self.mounts.iter().map(|mount| &*mount.in_cell));
         rests.extend(own.chain(self.native_tops()).filter_map(|top| inside(path, top)));
         rests.into_iter().filter_map(|rest| rest.split('/').next().filter(|name| !name.is_empty())).collect()
     }

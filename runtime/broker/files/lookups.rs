@@ -133,7 +133,7 @@ impl Files {
             Err(refusal) if names.is_empty() && path != "/tmp" && !self.is_home(path) => {
                 return Err(FileError::refused(&self.call, refusal, Act::new("read", path)));
             }
-            Err(refusal) => drop(self.call.refuse(refusal, Act::new("list all of", path))),
+            Err(refusal) => drop(self.call.refuse(refusal, Act::new(Act::LIST_IN_PART, path))),
         }
         if let Some(scratch) = self.inherited.scratch.if_made().filter(|_| path == "/tmp") {
             folders.push(Permit::in_scratch(scratch.tmp.clone()));

@@ -97,7 +97,6 @@ pub(super) struct Sessions {
 
 struct Opened {
     session: Session,
-    name: String,
     /// Python has a function for consent.
     asks: bool,
 }
@@ -116,9 +115,7 @@ impl Sessions {
     pub async fn answer(&self, request: Request, line: &Line) -> Result<String> {
         let host = self.host.clone();
         match request {
-            Request::Open { name, spec, asks } => {
-                self.keep(Opened { session: spec.apply(host.session(&name)), name, asks })
-            }
+            Request::Open { name, spec, asks } => self.keep(Opened { session: spec.apply(host.session(name)), asks }),
             Request::Changes { tenant, id } => {
                 slowly(move || Ok(changes::as_json(&host.changes_of(tenant.as_deref(), id.as_deref())?))).await
             }
@@ -139,10 +136,13 @@ impl Sessions {
         Ok(number.to_string())
     }
 
-    async fn act(&self, Opened { session, name, asks }: &Opened, act: Act, line: &Line) -> Result<String> {
+    async fn act(&self, Opened { session, asks }: &Opened, act: Act, line: &Line) -> Result<String> {
         let session = if *asks { asking(session.clone(), line.clone()) } else { session.clone() };
         match act {
-            Act::Narrow(spec) => self.keep(Opened { session: spec.apply(session), name: name.clone(), asks: *asks }),
+            Act::Narrow(spec) if spec.audience.is_some() => {
+                Err(Error::invalid(Cause::Input, "a session cannot change its `audience`"))
+            }
+            Act::Narrow(spec) => self.keep(Opened { session: spec.apply(session), asks: *asks }),
             Act::Index { budget } => {
                 slowly(move || {
                     session.check().map(|()| session.index_within(budget.unwrap_or(crate::DEFAULT_INDEX_BUDGET)))
@@ -155,20 +155,21 @@ impl Sessions {
                 slowly(move || session.search(&query, limit)).await
             }
             Act::Call { tool, arguments } => {
-                Ok(to_json(&session.call_with(&tool, arguments, line.options(name)).await))
+                Ok(to_json(&session.call_with(&tool, arguments, line.options(&session)).await))
             }
             Act::Exec { skill, program: Program { file, command, module, code }, args, stdin, cwd } => {
                 let stdin =
                     BASE64_STANDARD.decode(stdin).map_err(|error| Error::invalid(Cause::Input, error.to_string()))?;
                 let exec = Exec::new(skill, ExecProgram::one_of(file, command, module, code)?);
-                let exec = Exec { args, stdin: ExecInput::Bytes(stdin), cwd, options: line.options(name), ..exec };
+                let exec = Exec { args, stdin: ExecInput::Bytes(stdin), cwd, options: line.options(&session), ..exec };
                 Ok(to_json(&Report::of(&Box::pin(session.exec(exec)).await, |bytes| {
                     BASE64_STANDARD.encode(bytes).into()
                 })))
             }
             Act::ModelTools {} => slowly(move || session.check().map(|()| ModelTools::of(session).list())).await,
             Act::Answer { tool, arguments } => {
-                Ok(to_json(&Box::pin(ModelTools::of(session).answer(&tool, &arguments, line.options(name))).await))
+                let options = line.options(&session);
+                Ok(to_json(&Box::pin(ModelTools::of(session).answer(&tool, &arguments, options)).await))
             }
         }
     }

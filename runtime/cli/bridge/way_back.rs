@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::{Call, CallOptions, Cause, Error, Result};
+use crate::{Call, CallOptions, Cause, Error, Result, Session};
 
 /// The headers of a call's options, by which a function finds its way back.
 const LINE: &str = "line";
@@ -48,8 +48,8 @@ impl Line {
         returned.await.ok()
     }
 
-    pub fn options(&self, session: &str) -> CallOptions {
-        let headers = vec![(LINE.into(), self.number.clone()), (SESSION.into(), session.into())];
+    pub fn options(&self, session: &Session) -> CallOptions {
+        let headers = vec![(LINE.into(), self.number.clone()), (SESSION.into(), session.name_in_log())];
         CallOptions { headers, ..CallOptions::default() }
     }
 }

@@ -31,6 +31,7 @@ use crate::{
 };
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 /// A pause is this many times as long as the look before it, so that watching many processes takes little of a core.
 const PAUSE_PER_LOOK: u32 = 10;
 
@@ -122,7 +123,8 @@ impl Keeper {
     fn watch(&mut self, heard: &mut Heard, sockets: Sockets) {
         let (mut sockets, mut watch) = (Some(sockets), None);
         let mut memory = (Charge::new(self.call.meter(), Quantity::Memory), 0);
-        let mut next_look = Instant::now() + SHORTEST_PAUSE;
+        let began = Instant::now();
+        let mut next_look = began + SHORTEST_PAUSE;
         while heard.exit_code("ended").or(heard.exit_code("left")).is_none() && heard.listen(&self.fate, next_look) {
             if heard.has("ready") {
                 self.ready.take().zip(sockets.take()).map(|(ready, sockets)| ready.send(sockets));
@@ -137,7 +139,9 @@ impl Keeper {
             if let Err(error) = self.look(watch.as_ref(), &mut memory, heard) {
                 self.fate.fail(error);
             }
-            next_look = now + SHORTEST_PAUSE.max(now.elapsed() * PAUSE_PER_LOOK);
+            // Where the kernel holds the limits, a cell that lasts, as a server's does, need not keep us awake.
+            let by_age = self.fate.cgroup.get().map(|_| (began.elapsed() / 100).min(LONGEST_PAUSE)).unwrap_or_default();
+            next_look = now + SHORTEST_PAUSE.max(now.elapsed() * PAUSE_PER_LOOK).max(by_age);
         }
     }
 

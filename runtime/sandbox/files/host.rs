@@ -189,8 +189,16 @@ impl types::HostDescriptor for Cell {
         if self.posix.as_ref().is_some_and(|posix| posix.databases.holds(&path.text)) {
             return Err(ErrorCode::NoEntry.into());
         }
-        self.files.ask_for(&path.text, Purpose::Look).await;
-        let stat = self.files.stat(&path, flags.contains(PathFlags::SYMLINK_FOLLOW))?;
+        // With no other call in between, the guest cannot tell that it was found a moment ago.
+        let stat = match self.last_looked_up.take() {
+            Some((seen, call, stat)) if call + 1 == self.calls && seen == path.text && stat.kind != FileKind::Link => {
+                stat
+            }
+            _ => {
+                self.files.ask_for(&path.text, Purpose::Look).await;
+                self.files.stat(&path, flags.contains(PathFlags::SYMLINK_FOLLOW))?
+            }
+        };
         self.last_seen = Some((path.text, stat.inode));
         Ok(self.stat_for_guest(&stat))
     }
@@ -297,7 +305,8 @@ impl types::HostDescriptor for Cell {
             Some((seen, inode)) if seen == path.text => inode,
             _ => {
                 self.files.ask_for(&path.text, Purpose::Look).await;
-                self.files.stat(&path, false)?.inode
+                let stat = self.files.stat(&path, false)?;
+                self.last_looked_up.insert((path.text, self.calls, stat)).2.inode
             }
         };
         Ok(MetadataHashValue { lower: inode, upper: 0 })

@@ -3,17 +3,29 @@
 use crate::{
     Answer, AuditEvent, Author, Binding, Call, ErrorKind, Grant, HostPattern, Need, Question, Rule, Snapshot,
     VariableName,
-    policy::Refusal,
+    policy::{Act, Refusal},
     tools::{
         aside,
         consent::{Desk, answers::Yes},
     },
 };
 
+/// A program may give up while the operator decides. What it went without is then a refusal like any other.
+struct OpenQuestion<'a>(Option<(&'a Call, Refusal)>);
+
+impl Drop for OpenQuestion<'_> {
+    fn drop(&mut self) {
+        let Some((call, refusal)) = self.0.take() else { return };
+        let need = refusal.need.as_ref().map(ToString::to_string).unwrap_or_default();
+        call.refuse(refusal.because("it stopped waiting for the operator's answer"), Act::new("go on to", &need));
+    }
+}
+
 impl Call {
     /// Ask the operator, if there is one and their word alone would lift the refusal. True if the grant has grown.
     pub(crate) async fn ask_for(&self, refusal: Refusal) -> bool {
-        let (Some(desk), Some(skill), Some(need)) = (self.desk(), self.skill(), refusal.need.map(|need| *need)) else {
+        let (Some(desk), Some(skill), Some(need)) = (self.desk(), self.skill(), refusal.need.as_deref().cloned())
+        else {
             return false;
         };
         let mut questions_left = desk.turn.lock().await;
@@ -30,7 +42,9 @@ impl Call {
             return false;
         }
         *questions_left -= 1;
+        let mut open = OpenQuestion(Some((self, refusal)));
         let answer = desk.put(self.question(desk, skill, &unit)).await;
+        open.0 = None;
         let yes = Yes { digest: skill.digest(), need: unit.clone(), for_model };
         let answer = match answer {
             Answer::Always => self.write_rule(desk, skill, &yes).await,
