@@ -3,6 +3,7 @@
 import hashlib
 import json
 import subprocess
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -53,6 +54,30 @@ def test_a_pure_package_is_pinned_by_hash_for_one_skill_in_both_cells(python_cel
     assert "No module named" in cell.run("exec", cell.skill("skills/other"), "--code", GREETING, code=1).stderr
     cell.run("revoke", "skills/demo", "--packages")
     assert "No module named" in script(cell, GREETING, code=1).stderr
+
+
+def test_a_packages_compiled_code_is_kept_and_a_users_is_not(python_cell: Cell, index: Path) -> None:
+    cell = python_cell
+    of_the_package, of_the_user = uuid.uuid4().hex, uuid.uuid4().hex
+    wheel(index, "demo_kept", f"WORD = {of_the_package!r}")
+    private = cell.write(cell.project / "private.py", f"WORD = {of_the_user!r}")
+    demo(cell, {})
+    allow(cell, "--package", "demo-kept", "--read", ".")
+    source = f"""
+        import demo_kept
+        from importlib.machinery import SourceFileLoader
+        exec(SourceFileLoader("private", "/python/site/../..{private}").get_code("private"))
+        print(demo_kept.WORD, WORD)
+    """
+    for _ in range(2):
+        assert script(cell, source).stdout == f"{of_the_package} {of_the_user}\n"
+
+    def is_kept(word: str) -> bool:
+        found = subprocess.run(["grep", "-rqsF", word, cell.home / "cache/bytecode"], check=False)
+        return found.returncode == 0
+
+    assert is_kept(of_the_package)
+    assert not is_kept(of_the_user)
 
 
 def test_the_newest_version_is_taken_and_its_compiled_dependency_is_named(python_cell: Cell, index: Path) -> None:

@@ -61,6 +61,10 @@ impl Files {
         self.cwd.as_deref().unwrap_or(&self.call.caller().cwd)
     }
 
+    pub fn has_mount(&self, in_cell: &str) -> bool {
+        self.mounts.iter().any(|mount| mount.in_cell == in_cell)
+    }
+
     pub fn for_child(&self) -> Inheritance {
         self.inherited.clone()
     }

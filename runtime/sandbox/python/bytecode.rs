@@ -1,16 +1,19 @@
 //! Compiling a script takes longer than running most, so compiled code is kept by the digest of its source.
 //! It is made in a cell that runs nothing of the skill's, so no call can leave anything in it for another.
 
-use std::sync::Arc;
+use std::{collections::HashMap, path::Path, sync::Arc};
 
 use wasmtime::component::Linker;
 
 use crate::{
     Call, Digest, Result,
+    broker::files::{CHUNK, Opening},
     engine::Launch,
+    policy::GuestPath,
     sandbox::{
         Export, Sandbox,
-        cell::{Ended, Guest},
+        cell::{Cell, Ended, Guest},
+        python::run::SITE,
         schedule,
         seat::Seat,
     },
@@ -18,24 +21,51 @@ use crate::{
 
 pub(in crate::sandbox) const LOADER: &str = "skillcell:python/loader";
 
-const MAX_SOURCE: usize = 1 << 20;
-const MAX_IN_MEMORY: usize = 256;
+const MAX_SOURCE: usize = CHUNK;
+const MAX_BYTES_IN_MEMORY: usize = 64 << 20;
+const MAX_IN_MEMORY: usize = 4096;
+
+/// A file of the skill's bundle or of its pinned packages. A user's file is never one, so none reaches the cache.
+struct Source {
+    path: String,
+    bytes: Vec<u8>,
+    digest: Digest,
+}
+
+impl Source {
+    fn find(cell: &mut Cell, path: &str) -> Option<Self> {
+        let path = GuestPath::seen_from("/", path).ok()?;
+        if let Some(in_bundle) = path.text.strip_prefix("/skill/") {
+            let file = cell.call.skill()?.file(in_bundle).filter(|file| file.bytes().len() <= MAX_SOURCE)?;
+            return Some(Self { bytes: file.bytes().to_vec(), digest: file.digest(), path: path.text });
+        }
+        if !cell.files.has_mount(SITE) || !Path::new(&path.text).starts_with(SITE) {
+            return None;
+        }
+        let file = cell.files.open(&path, Opening { read: true, ..Opening::default() }).ok()??;
+        let bytes = file.read(MAX_SOURCE as u64, 0).ok()?;
+        let is_whole = bytes.len() as u64 == file.stat().ok()?.size;
+        is_whole.then(|| Self { digest: Digest::of(&bytes), bytes, path: path.text })
+    }
+}
 
 pub(in crate::sandbox) fn add_loader(linker: &mut Linker<Seat>) -> wasmtime::Result<()> {
-    linker.instance(LOADER)?.func_wrap_async("bytecode", |store, (path,): (String,)| {
-        let cell = store.data();
+    linker.instance(LOADER)?.func_wrap_async("bytecode", |mut store, (path,): (String,)| {
+        let cell = store.data_mut();
         // Any other component that imports this gets nothing.
-        let (sandbox, call, is_engine) = (cell.sandbox.clone(), cell.call.clone(), cell.posix.is_some());
-        Box::new(async move { Ok((if is_engine { bytecode(&sandbox, &call, path).await? } else { None },)) })
+        let source = if cell.posix.is_some() { Source::find(cell, &path) } else { None };
+        let (sandbox, call) = (cell.sandbox.clone(), cell.call.clone());
+        Box::new(async move {
+            let Some(source) = source else { return Ok((None,)) };
+            Ok((bytecode(&sandbox, &call, source).await?,))
+        })
     })
 }
 
-async fn bytecode(sandbox: &Arc<Sandbox>, call: &Call, path: String) -> Result<Option<Arc<[u8]>>> {
-    let source = call.skill().and_then(|skill| skill.file(path.strip_prefix("/skill/")?));
-    let Some(source) = source.filter(|source| source.bytes().len() <= MAX_SOURCE) else { return Ok(None) };
+async fn bytecode(sandbox: &Arc<Sandbox>, call: &Call, source: Source) -> Result<Option<Arc<[u8]>>> {
     let engine = sandbox.python_interpreter().await?;
-    let key = Digest::of(format!("{} {}", engine.digest, source.digest()));
-    if let Some(known) = sandbox.python.bytecode.lock().get(&key) {
+    let key = Digest::of(format!("{} {}", engine.digest, source.digest));
+    if let Some(known) = sandbox.python.bytecode.lock().code.get(&key) {
         return Ok(known.clone());
     }
     let cache = crate::state::Cache::new(sandbox.config.cache.join("bytecode"), 256 << 20);
@@ -50,7 +80,7 @@ async fn bytecode(sandbox: &Arc<Sandbox>, call: &Call, path: String) -> Result<O
                     guest,
                     call,
                     Launch::unheard(),
-                    (path, source.bytes().to_vec()),
+                    (source.path, source.bytes),
                 )
                 .await;
             // The engine then compiles it by itself, and says what is wrong in Python's words.
@@ -59,11 +89,24 @@ async fn bytecode(sandbox: &Arc<Sandbox>, call: &Call, path: String) -> Result<O
             code.inspect(|code| drop(cache.put(&key.hex(), &[code, Digest::of(code).hex().as_bytes()].concat())))
         }
     };
-    let mut known = sandbox.python.bytecode.lock();
-    if known.len() >= MAX_IN_MEMORY {
-        known.clear();
+    Ok(sandbox.python.bytecode.lock().keep(key, code.map(Arc::from)))
+}
+
+/// What this process has used lately. `None` stands for a source that does not compile cleanly.
+#[derive(Default)]
+pub(super) struct Known {
+    code: HashMap<Digest, Option<Arc<[u8]>>>,
+    bytes: usize,
+}
+
+impl Known {
+    fn keep(&mut self, key: Digest, code: Option<Arc<[u8]>>) -> Option<Arc<[u8]>> {
+        if self.bytes >= MAX_BYTES_IN_MEMORY || self.code.len() >= MAX_IN_MEMORY {
+            *self = Self::default();
+        }
+        self.bytes += code.as_ref().map_or(0, |code| code.len());
+        self.code.entry(key).or_insert(code).clone()
     }
-    Ok(known.entry(key).or_insert(code.map(Arc::from)).clone())
 }
 
 /// A cached file ends in the hex of its content's digest.

@@ -1,5 +1,4 @@
 use std::{
-    collections::HashMap,
     path::{Path, PathBuf},
     sync::{Arc, OnceLock},
 };
@@ -17,9 +16,12 @@ use crate::{
         Export, Sandbox,
         cell::{Ended, Guest},
         program::Program,
-        python::Installation,
+        python::{Installation, bytecode::Known},
     },
 };
+
+/// Where a cell sees the skill's pinned packages.
+pub(super) const SITE: &str = "/python/site";
 
 /// What Python runs as `__main__`.
 #[derive(Clone, Debug, PartialEq, ComponentType, Lower)]
@@ -51,8 +53,8 @@ impl Engine for PythonProgram {
             let interpreter = self.sandbox.python_interpreter().await?;
             let mut mounts = vec![interpreter.library.clone()];
             if let Some(site) = &self.site {
-                mounts.push(mount("/python/site", site));
-                launch.env.push(("SKILLCELL_SITE".into(), "/python/site".into()));
+                mounts.push(mount(SITE, site));
+                launch.env.push(("SKILLCELL_SITE".into(), SITE.into()));
             }
             launch.env.extend(self.settings.iter().cloned());
             launch.env.extend(launch.unbuffered.then(|| ("PYTHONUNBUFFERED".into(), "1".into())));
@@ -76,7 +78,7 @@ impl Engine for PythonProgram {
 #[derive(Default)]
 pub(in crate::sandbox) struct Python {
     interpreter: OnceLock<Interpreter>,
-    pub(super) bytecode: Mutex<HashMap<Digest, Option<Arc<[u8]>>>>,
+    pub(super) bytecode: Mutex<Known>,
 }
 
 pub(crate) struct Interpreter {

@@ -1,7 +1,6 @@
-"""Compiled code for the skill's sources, which the host keeps from one cell to the next."""
+"""Compiled code for the skill's sources and pinned packages, which the host keeps from one cell to the next."""
 
 import _imp
-import ast
 import marshal
 import posixpath
 import warnings
@@ -11,8 +10,10 @@ from types import CodeType
 from wit_world.imports import loader
 
 from _skillcell import patterns
-from _skillcell.layout import SKILL
+from _skillcell.layout import SITE, SKILL
 from _skillcell.patch import assign
+
+_KEPT = (f"{SKILL}/", f"{SITE}/")
 
 _stock_get_code = SourceFileLoader.get_code
 
@@ -22,7 +23,7 @@ def pack(path: str, source: bytes) -> bytes | None:
         # Code that draws a warning is left to the run, where the warning belongs.
         with warnings.catch_warnings(action="error"):
             code = compile(source, path, "exec", dont_inherit=True)
-            return marshal.dumps((code, patterns.precompile(ast.parse(source, path))))
+            return marshal.dumps((code, patterns.precompile(source)))
     except Exception:
         return None
 
@@ -36,7 +37,7 @@ def unpack(packed: bytes) -> CodeType:
 
 def load(path: str) -> CodeType:
     normal = posixpath.normpath(path)
-    packed = loader.bytecode(normal) if normal.startswith(f"{SKILL}/") else None
+    packed = loader.bytecode(normal) if normal.startswith(_KEPT) else None
     if packed is None:
         with open(path, "rb") as file:
             return compile(file.read(), path, "exec", dont_inherit=True)
@@ -47,7 +48,7 @@ def load(path: str) -> CodeType:
 
 
 def _get_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
-    if self.path.startswith(f"{SKILL}/"):
+    if self.path.startswith(_KEPT):
         return load(self.path)
     return _stock_get_code(self, fullname)
 

@@ -3,6 +3,7 @@
 SKILL = "/skill"
 SCRATCH = "/scratch"
 LIB = "/python/lib"
+SITE = "/python/site"
 PACKAGES = f"{LIB}/site-packages"
 ZONES = f"{PACKAGES}/tzdata/zoneinfo"
 ENGINE = f"{LIB}/_skillcell/"

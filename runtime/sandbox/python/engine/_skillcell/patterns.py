@@ -47,9 +47,12 @@ def _compile_ahead(pattern: str, flags: int) -> bytes:
     return marshal.dumps((flags | state.flags, code, state.groups - 1, state.groupdict, (*names,)))
 
 
-def precompile(tree: ast.AST) -> Compiled:
+def precompile(source: bytes) -> Compiled:
     compiled: Compiled = {}
-    for node in ast.walk(tree):
+    # Walking the tree costs more than compiling it.
+    if not any(f"re.{function}(".encode() in source for function in _FLAGS_POSITION):
+        return compiled
+    for node in ast.walk(ast.parse(source)):
         match node:
             case ast.Call(
                 ast.Attribute(ast.Name("re"), function), [ast.Constant(str(pattern)), *_]
