@@ -1,4 +1,4 @@
-"""Compiled code for the skill's sources and pinned packages, which the host keeps from one cell to the next."""
+"""Compiled code for a skill and its packages, which the host keeps from one cell to the next."""
 
 import _imp
 import marshal
