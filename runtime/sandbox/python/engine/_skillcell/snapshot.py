@@ -14,6 +14,7 @@ from _skillcell import (
     descriptors,
     eventloop,
     files,
+    hashing,
     localtime,
     machine,
     missing,
@@ -82,6 +83,8 @@ def prepare() -> None:
     for late in (bytecode, databases, eventloop, patterns, tracebacks, transport, packages):
         late.install()
     warmup.run()
+    # The host is not there at build time, so nothing may hash after this.
+    hashing.install()
     search.install()
     missing.install()
     linecache.clearcache()
