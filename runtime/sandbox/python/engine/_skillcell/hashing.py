@@ -3,6 +3,7 @@
 import hashlib
 import struct
 from collections.abc import Buffer
+from typing import Any
 
 from wit_world.imports import hashing
 
@@ -65,7 +66,7 @@ class Sha256:
         return twin
 
 
-def _sha256(data: Buffer = b"", **options: bool) -> object:
+def _sha256(data: Buffer = b"", **options: Any) -> object:
     is_short = type(data) is bytes and 0 < len(data) < _WORTH_A_CALL
     if is_short or options.keys() - {"usedforsecurity"}:
         return _stock(data, **options) if data else _stock(**options)
