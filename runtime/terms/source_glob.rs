@@ -17,8 +17,16 @@ impl SourceGlob {
         // A server or git could read these as another place than they seem to name.
         let is_doubtful = location.split(['/', ':']).any(|name| name == "..")
             || (!location.starts_with('/') && location.contains(['%', '\\', '?', '#']));
-        !is_doubtful && self.matcher.is_match(in_parts(location))
+        // Else `**` could take in an `@`, and what the pattern means as the host would be a user's name.
+        let names_a_user_alike = users(location) == users(&self.written);
+        !is_doubtful && names_a_user_alike && self.matcher.is_match(in_parts(location))
     }
+}
+
+/// How many `@` stand before the host.
+fn users(address: &str) -> usize {
+    let after_scheme = address.split_once("://").map_or(address, |(_, rest)| rest);
+    after_scheme.chars().take_while(|letter| *letter != '/').filter(|letter| *letter == '@').count()
 }
 
 /// So that no `*` reaches from a user into a host, or from a host into a path.
@@ -79,6 +87,10 @@ mod tests {
             ("git@*.example.com:team/*", "git@git.example.com:team/skills.git", true),
             ("git@*.example.com:team/*", "git@evil.test:.example.com:team/skills.git", false),
             ("ssh://git.example.com*/**", "ssh://git.example.com@evil.test/skills.git", false),
+            ("https://git.example.com/**", "https://git.example.com@evil.test/skills.git", false),
+            ("ssh://git@example.com/**", "ssh://git@example.com@evil.test/skills.git", false),
+            ("ssh://git@example.com/**", "ssh://git@example.com/@team/skills.git", true),
+            ("https://git.example.com/**", "https://git.example.com:443@evil.test/skills.git", false),
             ("/srv/skills/**", "/srv/skills/100% ours.zip", true),
             ("/srv/skills/**", "/srv/skills-other/notes", false),
         ] {

@@ -262,17 +262,27 @@
   twin:
     vars: { source: $$first.0.ok }
 
-- name: a batch's call that the session may not make
+- name: a batch with a call that the session may not make, of which nothing runs
+  promise: 3
+  sessions: { main: { only_tools: [probe__look] } }
+  do:
+    - route: >-
+        BATCH: [{"tool": "look", "params": {"steps": []}}, {"tool": "act", "params": {"steps": []}}]
+      refused: { error: { kind: denied, message: { ~contains: nothing has run } } }
+      allowed: { data: { results: [{ result: [] }, { result: [] }] } }
+  twin:
+    sessions: {}
+
+- name: a batch's call for a file outside the session's folder
   promise: 3
   files: { data/mine/file: mine, data/theirs/file: theirs }
   policy: { defaults: { read: [data] } }
-  sessions: { main: { within: data/mine, only_tools: [probe__look] } }
+  sessions: { main: { within: data/mine } }
   do:
     - route: >-
-        BATCH: [{"tool": "act", "params": {"steps": []}},
-        {"tool": "look", "params": {"steps": [["read", "$root/data/theirs/file"]]}}]
-      refused: { data: { results: [{ error: { kind: denied } }, { result: [{ error: {} }] }] } }
-      allowed: { data: { results: [{ result: [] }, { result: [{ ok: theirs }] }] } }
+        BATCH: [{"tool": "look", "params": {"steps": [["read", "$root/data/theirs/file"]]}}]
+      refused: { data: { results: [{ result: [{ error: {} }] }] } }
+      allowed: { data: { results: [{ result: [{ ok: theirs }] }] } }
   twin:
     sessions: {}
 
