@@ -61,14 +61,14 @@ def test_a_packages_compiled_code_is_kept_and_a_users_is_not(python_cell: Cell, 
     of_the_package, of_the_user = uuid.uuid4().hex, uuid.uuid4().hex
     wheel(index, "demo_kept", f"WORD = {of_the_package!r}")
     private = cell.write(cell.project / "private.py", f"WORD = {of_the_user!r}")
-    demo(cell, {})
-    allow(cell, "--package", "demo-kept", "--read", ".")
     source = f"""
         import demo_kept
         from importlib.machinery import SourceFileLoader
         exec(SourceFileLoader("private", "/python/site/../..{private}").get_code("private"))
         print(demo_kept.WORD, WORD)
     """
+    demo(cell, {"scripts/main.py": source})
+    allow(cell, "--package", "demo-kept", "--read", ".")
     for _ in range(2):
         assert script(cell, source).stdout == f"{of_the_package} {of_the_user}\n"
 

@@ -218,6 +218,8 @@ def test_removing_one_stops_its_call_and_leaves_the_others(cell: Cell, pair: tup
 def test_a_broken_file_lets_nobody_in(cell: Cell, pair: tuple[Tenant, Tenant], lines: str, message: str) -> None:
     file = cell.home / "tenants.yaml"
     whole = file.read_text()
+    # A server that is still starting would end at a broken file.
+    assert [tenant.post().status_code for tenant in pair] == [200, 200]
     amend(cell, "acme", lines)
     assert [tenant.post().status_code for tenant in pair] == [503, 503]
     said = cell.run("serve", "--http", 0, "--tenants", code=2).stderr
