@@ -14,7 +14,6 @@ from _skillcell import (
     descriptors,
     eventloop,
     files,
-    hashing,
     localtime,
     machine,
     missing,
@@ -83,8 +82,6 @@ def prepare() -> None:
     for late in (bytecode, databases, eventloop, patterns, tracebacks, transport, packages):
         late.install()
     warmup.run()
-    # The host is not there at build time, so nothing may hash after this.
-    hashing.install()
     search.install()
     missing.install()
     linecache.clearcache()
