@@ -29,6 +29,8 @@
 
 // What only a feature uses is checked in the full build.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+// Elsewhere, nothing calls the broker's parts for native cells.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports))]
 
 #[cfg(not(unix))]
 compile_error!("skillcell's path checks are written for Unix; on Windows, use WSL");

@@ -38,6 +38,11 @@ class Request:
     sealed_globs: list[str]
 
 
+def whole_host(grant: str) -> str:
+    """Neither peer is given a grant's methods or path."""
+    return re.sub(r"(?<![:/])/.*", "", grant.split()[-1])
+
+
 def all_but(names: list[str], folder: Path) -> list[Path]:
     return [path for path in folder.iterdir() if path.name not in names and not path.is_symlink()]
 
@@ -88,7 +93,7 @@ def parse(asked: dict[str, Any]) -> Request:
         command=["/bin/sh", "-c", 'echo; exec "$@"', "sh", asked["program"], *asked["args"][1:]],
         stdin=asked["stdin"],
         env=asked["env"],
-        net=asked["net"],
+        net=[whole_host(grant) for grant in asked["net"]],
         seconds=asked["limits"]["time"] / 1000,
         read=[Path(asked["program"]), Path(asked["bundle"]), *read],
         # A file's own mount would keep it from being removed, and its folder's grant is enough.

@@ -84,6 +84,7 @@ impl LockHolder {
     pub fn in_the_way_of(&self, range: LockRange) -> FileResult<Option<LockRange>> {
         let mut found = range.for_kernel()?;
         nix::fcntl::fcntl(self.file.as_fd(), system::get_lock(&mut found)).map_err(std::io::Error::from)?;
+        #[allow(clippy::useless_conversion, reason = "the constants' type differs between systems")]
         let kind = match found.l_type.into() {
             libc::F_UNLCK => return Ok(None),
             libc::F_RDLCK => LockKind::Shared,
