@@ -71,6 +71,8 @@ impl Keeper {
                 self.watch(&mut heard, sockets);
                 Some(served)
             }
+            // The mount is gone, so bubblewrap has already ended, and its own words say why.
+            Err(error) if error.kind() == std::io::ErrorKind::NotConnected => None,
             Err(error) => {
                 self.fate.fail(cannot_be_made(&format!("its files and network cannot be served: {error}")));
                 None
