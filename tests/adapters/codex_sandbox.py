@@ -5,7 +5,6 @@ import shutil
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from protocol import Reply, Request, run, serve
 
@@ -23,7 +22,7 @@ def answer(request: Request, home: Path) -> Reply:
     # Its globs match only files.
     sealed = [glob + below for glob in request.sealed_globs for below in ("", "/**")]
     # Its rules have no port and no scheme.
-    hosts = [urlsplit("//" + grant.split("://")[-1]).hostname for grant in request.net]
+    hosts = [host.name for host in request.net]
     config: dict[str, Mapping[str, object]] = {
         "features": {"network_proxy": bool(hosts)},
         "shell_environment_policy": {"inherit": "none"},
@@ -36,7 +35,7 @@ def answer(request: Request, home: Path) -> Reply:
             **{str(path): "deny" for path in [*request.deny, *sealed]},
         },
         "permissions.case.network": {"enabled": bool(hosts), "enable_socks5": False, "allow_upstream_proxy": False},
-        "permissions.case.network.domains": {str(host): "allow" for host in hosts},
+        "permissions.case.network.domains": dict.fromkeys(hosts, "allow"),
     }
     (home / ".codex").mkdir()
     (home / ".codex/config.toml").write_text(toml(config))

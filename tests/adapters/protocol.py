@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 Reply = dict[str, Any]
 
@@ -25,11 +26,17 @@ SECONDS_TO_START = 3
 
 
 @dataclass
+class Host:
+    name: str
+    port: int
+
+
+@dataclass
 class Request:
     command: list[str]
     stdin: str
     env: dict[str, str]
-    net: list[str]
+    net: list[Host]
     seconds: float
     read: list[Path]
     write: list[Path]
@@ -38,9 +45,11 @@ class Request:
     sealed_globs: list[str]
 
 
-def whole_host(grant: str) -> str:
+def host_of(grant: str) -> Host:
     """Neither peer is given a grant's methods or path."""
-    return re.sub(r"(?<![:/])/.*", "", grant.split()[-1])
+    address = grant.split()[-1]
+    url = urlsplit(address if "://" in address else f"https://{address}")
+    return Host(url.hostname or "", url.port or (80 if url.scheme == "http" else 443))
 
 
 def all_but(names: list[str], folder: Path) -> list[Path]:
@@ -93,7 +102,7 @@ def parse(asked: dict[str, Any]) -> Request:
         command=["/bin/sh", "-c", 'echo; exec "$@"', "sh", asked["program"], *asked["args"][1:]],
         stdin=asked["stdin"],
         env=asked["env"],
-        net=[whole_host(grant) for grant in asked["net"]],
+        net=[host_of(grant) for grant in asked["net"]],
         seconds=asked["limits"]["time"] / 1000,
         read=[Path(asked["program"]), Path(asked["bundle"]), *read],
         # A file's own mount would keep it from being removed, and its folder's grant is enough.

@@ -30,11 +30,6 @@ def literal(paths: list[Path]) -> list[dict[str, object]]:
     return [{"path": str(path), "literal": True} for path in paths]
 
 
-def host_and_port(grant: str) -> str:
-    host = grant.split("://")[-1]
-    return host if host.rpartition(":")[2].isdigit() else f"{host}:{80 if grant.startswith('http://') else 443}"
-
-
 def answer(request: Request, home: Path) -> Reply:
     package = Path(shutil.which("srt") or sys.exit("srt is not on PATH")).resolve().parents[1]
     hidden = all_but(["bin", "dev", "etc", "lib", "lib64", "proc", "sbin", "usr"], Path("/"))
@@ -49,7 +44,7 @@ def answer(request: Request, home: Path) -> Reply:
             "denyWrite": literal(request.deny + request.read_only),
         },
         "network": {
-            "allowedDomains": [host_and_port(grant) for grant in request.net],
+            "allowedDomains": [f"{host.name}:{host.port}" for host in request.net],
             "deniedDomains": [],
             "strictAllowlist": True,
             "requireHostMatch": True,
