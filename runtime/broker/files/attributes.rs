@@ -62,9 +62,8 @@ impl Files {
 
     /// Whether both the grant and the mode allow it. `wanted` has the bits of `access(2)`.
     pub fn allows(&mut self, path: &GuestPath, wanted: u32) -> bool {
-        let wanted = rustix::fs::Access::from_bits_truncate(wanted as _);
+        let (need, wanted) = (need_of(wanted), rustix::fs::Access::from_bits_truncate(wanted as _));
         let Ok(stat) = self.stat(path, true) else { return false };
-        let need = if wanted.contains(rustix::fs::Access::WRITE_OK) { Access::Write } else { Access::Read };
         match self.locate(&path.text, need) {
             _ if wanted.is_empty() => true,
             Ok(Site::Disk(permit)) => permit.parent(&self.call).is_ok_and(|parent| {
@@ -115,3 +114,9 @@ static HOST_UMASK: LazyLock<u32> = LazyLock::new(|| {
         mask.as_raw_mode() as _
     })
 });
+
+/// What the grant must give for these bits of `access(2)`.
+pub(super) fn need_of(wanted: u32) -> Access {
+    let wanted = rustix::fs::Access::from_bits_truncate(wanted as _);
+    if wanted.contains(rustix::fs::Access::WRITE_OK) { Access::Write } else { Access::Read }
+}

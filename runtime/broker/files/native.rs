@@ -15,6 +15,7 @@ use crate::{
     broker::{
         files::{
             FileKind, FileResult, Files, Mount, PrivateHome, Stat,
+            attributes::need_of,
             locate::Site,
             permit::{Permit, resolved},
         },
@@ -222,8 +223,7 @@ impl Files {
 
     /// As `allows`. Programs ask this of much that they can do without, so only a no in a granted folder is recorded.
     pub fn allows_natively(&mut self, path: &GuestPath, wanted: u32) -> bool {
-        let asks_to_write = rustix::fs::Access::from_bits_retain(wanted as _).contains(rustix::fs::Access::WRITE_OK);
-        let need = if asks_to_write { Access::Write } else { Access::Read };
+        let need = need_of(wanted);
         let is_granted = Permit::granted(&self.call, &path.text, Access::Read).is_ok();
         let takes_commits = || {
             reserved::is_repository(&path.text)
