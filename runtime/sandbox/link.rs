@@ -28,6 +28,8 @@ use crate::{
 };
 
 pub(super) const TOOLS: &str = "skillcell:skill/tools@0.1.0";
+/// These ship with the runtime, and so have no version.
+const OF_ENGINES: [&str; 4] = [python::LOADER, python::SLATE, posix::SYSTEM, posix::PROCESSES];
 
 type Own = HasSelf<Cell>;
 type Table = HasSelf<ResourceTable>;
@@ -47,7 +49,7 @@ pub(super) fn link(component: &Component) -> Result<InstancePre<Seat>> {
             Error::invalid(Cause::Component, format!("it imports `{import}`, which a cell does not offer"))
                 .hint("use only WASI 0.2 and `skillcell:skill/host@0.1.0`")
         })?;
-        if !version.starts_with(offered) && ![python::LOADER, posix::SYSTEM, posix::PROCESSES].contains(&name) {
+        if !version.starts_with(offered) && !OF_ENGINES.contains(&name) {
             return Err(Error::invalid(
                 Cause::Component,
                 format!("it imports `{import}`, and a cell offers version {offered}x"),
@@ -78,6 +80,7 @@ fn add(l: &mut Linker<Seat>, interface: &str) -> Option<wasmtime::Result<()>> {
         "skillcell:skill/types" => Ok(()),
         "skillcell:skill/host" => guest_host::add_to_linker::<_, Own>(l, |seat| seat),
         python::LOADER => python::add_loader(l),
+        python::SLATE => python::add_slate(l),
         posix::SYSTEM => posix::add_system::<_, Own>(l, |seat| seat),
         posix::PROCESSES => posix::add_processes::<_, Own>(l, |seat| seat),
         "wasi:filesystem/types" => files::types::add_to_linker::<_, Own>(l, |seat| seat),

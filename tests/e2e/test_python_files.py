@@ -1,6 +1,7 @@
 """Open modes, permission bits, descriptors, locks and error numbers are those of python3."""
 
 import fcntl
+import hashlib
 import os
 import stat
 import subprocess
@@ -154,6 +155,33 @@ def test_a_copied_descriptor_shares_its_position_and_outlives_the_first(python_c
         print(file.closed, repr(open("log").read()))
     """
     assert printed(python_cell, source) == ["True 'one two\\n'"]
+
+
+def test_closing_or_replacing_descriptor_3_leaves_files_working(python_cell: Cell) -> None:
+    source = """
+        import os
+        os.closerange(3, 20)
+        with open("log", "w") as file:
+            os.dup2(file.fileno(), 3)
+        os.write(3, b"text"), os.close(3)
+        try: os.close(3)
+        except OSError as error: print(error.strerror)
+        print(open("log").read())
+    """
+    assert printed(python_cell, source) == ["Bad file descriptor", "text"]
+
+
+def test_what_is_piped_or_hashed_does_not_stay_in_memory(python_cell: Cell) -> None:
+    demo(python_cell, {"skillcell.yaml": "limits: { memory: 160MiB }"})
+    source = """
+        import hashlib, os
+        block, digest, (reader, writer) = bytes(1 << 15), hashlib.sha256(), os.pipe()
+        for _ in range(8192):
+            os.write(writer, block)
+            digest.update(os.read(reader, len(block)))
+        print(digest.hexdigest())
+    """
+    assert printed(python_cell, source) == [hashlib.sha256(bytes(256 << 20)).hexdigest()]
 
 
 def test_devices(python_cell: Cell) -> None:

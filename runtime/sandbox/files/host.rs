@@ -21,6 +21,7 @@ use crate::{
             handles::{Descriptor, Entries, new_time, wasi_kind, wasi_stat},
             streams::FileStream,
         },
+        python::Slate,
         schedule,
     },
 };
@@ -151,10 +152,16 @@ impl types::HostDescriptor for Cell {
         Ok((bytes, at_end))
     }
 
-    fn write(&mut self, handle: Handle, bytes: Vec<u8>, offset: u64) -> Attempt<u64> {
-        let chunk = &bytes[..bytes.len().min(CHUNK)];
-        self.file(&handle)?.write(chunk, Some(offset))?;
-        Ok(chunk.len() as u64)
+    fn write(&mut self, handle: Handle, mut bytes: Vec<u8>, offset: u64) -> Attempt<u64> {
+        if bytes.len() > CHUNK {
+            bytes = bytes[..CHUNK].to_vec();
+        }
+        let count = bytes.len() as u64;
+        match &mut self.posix {
+            Some(posix) if offset == Slate::OFFSET && self.table.get(&handle)?.path == "/" => posix.slate.put(bytes),
+            _ => self.file(&handle)?.write(&bytes, Some(offset))?,
+        }
+        Ok(count)
     }
 
     async fn read_directory(&mut self, folder: Handle) -> Attempt<Resource<Entries>> {

@@ -7,8 +7,10 @@ mod state;
 mod system;
 
 pub(super) use self::skillcell::posix::{
-    processes::add_to_linker as add_processes, system::add_to_linker as add_system,
+    processes::{HostChannel, add_to_linker as add_processes},
+    system::add_to_linker as add_system,
 };
+pub(super) use processes::ChannelHandle;
 pub(super) use state::Posix;
 
 pub(crate) const WIT: &str = include_str!("posix.wit");

@@ -7,6 +7,7 @@ use crate::{
         cell::Cell,
         files::{Descriptor, Fault, types::ErrorCode},
         posix::databases::Databases,
+        python::Slate,
     },
 };
 
@@ -18,6 +19,7 @@ pub(in crate::sandbox) struct Posix {
     /// The handle that the engine means by `last-fstat`.
     pub last_fstat: Option<u32>,
     pub databases: Databases,
+    pub slate: Slate,
 }
 
 impl Cell {

@@ -4,9 +4,11 @@ mod bytecode;
 mod installation;
 mod packages;
 mod run;
+mod slate;
 
 pub(super) use bytecode::{LOADER, add_loader};
 pub(crate) use installation::{Installation, SOURCES, WIT};
 pub(crate) use packages::Packages;
 pub(super) use run::Python;
 pub(crate) use run::{PythonMain, PythonProgram};
+pub(super) use slate::{SLATE, Slate, add_slate};

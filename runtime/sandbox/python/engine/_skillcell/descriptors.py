@@ -15,6 +15,8 @@ from _skillcell.layout import LIB
 from _skillcell.patch import replace_builtins
 
 _ANY_FILE = f"{LIB}/keyword.py"
+# The C library finds every path from this one. To a script it is not open, and it is never closed.
+ROOT = 3
 
 # None is a closed descriptor whose copies still use the C library's.
 table: dict[int, Channel | None] = {}
@@ -83,7 +85,7 @@ def release(descriptor: int) -> bool:
     if any(each and each.users and each.real == descriptor for each in (left, *table.values())):
         return False
     del table[descriptor]
-    return True
+    return descriptor != ROOT
 
 
 def dup(descriptor: int, /) -> int:
@@ -108,13 +110,15 @@ def _dup2(fd: int, fd2: int, inheritable: bool = True) -> int:
 
 
 def _close(fd: int) -> None:
+    if fd == ROOT and fd not in table:
+        raise errors.named("EBADF")
     if fd not in table or release(fd):
         posix.close(fd)
 
 
 def _closerange(low: int, high: int, /) -> None:
     for descriptor in range(low, high):
-        if table.get(descriptor, True) and _is_held(descriptor):
+        if table.get(descriptor, descriptor != ROOT) and _is_held(descriptor):
             _close(descriptor)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from componentize_py_types import Err
 from wit_world.imports import processes as host
 
-from _skillcell import descriptors, errors, scheduler
+from _skillcell import descriptors, errors, scheduler, slate
 from _skillcell.channels import Channel, made_up_status
 from _skillcell.patch import assign, replace_builtins
 
@@ -70,7 +70,7 @@ class Hosted(Channel):
         return count
 
     def try_write(self, data: memoryview) -> int:
-        return asking(self.handle.write, bytes(data[:CHUNK]))
+        return asking(slate.write_to, self.handle, data[:CHUNK])
 
     def is_readable(self) -> bool:
         return self.try_read(0) is not None

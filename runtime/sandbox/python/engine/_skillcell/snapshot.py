@@ -7,6 +7,8 @@ import pkgutil
 import sys
 import warnings
 
+from wit_world import imports
+
 from _skillcell import (
     bytecode,
     databases,
@@ -14,6 +16,7 @@ from _skillcell import (
     descriptors,
     eventloop,
     files,
+    hashing,
     localtime,
     machine,
     missing,
@@ -69,6 +72,12 @@ def _import_standard_library() -> None:
         importlib.import_module(name)
 
 
+def _import_bindings() -> None:
+    """componentize-py would do it after the heap is frozen, and each run's end would walk them."""
+    for module in pkgutil.iter_modules(imports.__path__, f"{imports.__name__}."):
+        importlib.import_module(module.name)
+
+
 def prepare() -> None:
     # First, because other modules copy what these replace with `from ... import`.
     for basic in (machine, terminal, localtime, datetimes):
@@ -81,7 +90,10 @@ def prepare() -> None:
         _import_standard_library()
     for late in (bytecode, databases, eventloop, patterns, tracebacks, transport, packages):
         late.install()
+    _import_bindings()
     warmup.run()
+    # The host is not there at build time, so nothing may hash after this.
+    hashing.install()
     search.install()
     missing.install()
     linecache.clearcache()
