@@ -1,6 +1,6 @@
-use std::process::ExitCode;
+use std::{ffi::OsString, process::ExitCode};
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::{
     Cause, Error, ExecOutcome,
@@ -121,7 +121,7 @@ commands! {
     Completions(Completions) = "completions bash > ~/.local/share/bash-completion/completions/skillcell",
 }
 
-#[derive(clap::Args)]
+#[derive(Args)]
 struct Completions {
     shell: clap_complete::Shell,
 }
@@ -137,6 +137,9 @@ impl Completions {
 /// A pipeline's own arguments are flags that only its file knows, so `run` takes `--name value` as `--arg name=value`.
 fn parse() -> std::result::Result<Cli, clap::Error> {
     let mut words: Vec<_> = std::env::args_os().collect();
+    if let Some(cli) = parse_quickly(&words) {
+        return Ok(cli);
+    }
     loop {
         let usage = match Cli::try_parse_from(&words) {
             Err(usage)
@@ -161,6 +164,15 @@ fn parse() -> std::result::Result<Cli, clap::Error> {
         };
         words[at] = format!("--arg={word}{value}").into();
     }
+}
+
+/// clap copies the common flags into every subcommand, which takes a tenth of a short run. So a line that starts
+/// with a subcommand is first tried with that one alone. Help and errors come from the whole.
+fn parse_quickly(words: &[OsString]) -> Option<Cli> {
+    let bare = || clap::Command::new("skillcell");
+    let named = Command::augment_subcommands(bare()).find_subcommand(words.get(1)?)?.clone();
+    let matches = Common::augment_args(bare()).subcommand(named).try_get_matches_from(words).ok()?;
+    Cli::from_arg_matches(&matches).ok()
 }
 
 /// The subcommand of a command line that does not parse.
@@ -220,6 +232,7 @@ fn every_command_is_well_formed_and_has_an_example_that_parses() {
         let help = command.get_after_help().unwrap().to_string();
         let example =
             help.lines().nth(1).unwrap().split(['<', '>']).next().unwrap().replace("--audience ", "--arg audience=");
-        assert!(Cli::try_parse_from(shlex::split(&example).unwrap()).is_ok(), "{example}");
+        let words: Vec<_> = shlex::split(&example).unwrap().into_iter().map(OsString::from).collect();
+        assert!(Cli::try_parse_from(&words).is_ok() && parse_quickly(&words).is_some(), "{example}");
     }
 }
