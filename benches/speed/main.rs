@@ -20,7 +20,7 @@ use bench::Bench;
 
 type Group = (&'static str, fn(&mut Bench));
 
-const GROUPS: [Group; 18] = [
+const GROUPS: [Group; 19] = [
     ("cell", cells::fresh_cell),
     ("files", cells::files),
     ("changes", hosts::changes),
@@ -34,6 +34,7 @@ const GROUPS: [Group; 18] = [
     ("list", peers::list),
     ("mcp", peers::mcp),
     ("python", peers::python),
+    ("python-jobs", peers::python_jobs),
     ("shell", shell::command_lines),
     ("native", native::cell),
     ("gateway", peers::gateway),

@@ -1,6 +1,9 @@
 //! The command and the server, against other programs. A peer that is not installed is said to be missing.
 
-use std::process::Stdio;
+use std::{
+    io::{Read, Write},
+    process::Stdio,
+};
 
 use serde_json::json;
 use skillcell::{Exec, Policy, Run};
@@ -116,10 +119,19 @@ pub fn python(bench: &mut Bench) {
         "python3",
         race([&mut || in_host("report.py"), &mut || run(&mut native)]),
     );
+    let with_eryx = bench.option("--eryx").unwrap_or(&python);
+    if installed(bench, with_eryx, &["-c", "import eryx"]) {
+        beside_eryx(bench, with_eryx, table, &mut || in_host("report.py"));
+    }
     let mut ours = bench.skillcell(&["exec", "./scripts", "report.py", "--read", ".", "--", table]);
     report("The same, whole process", "python3", race([&mut || run(&mut ours), &mut || run(&mut native)]));
     let mut native = bench.program(&python, &["scripts/loop.py"]);
     report("A CPU-bound Python loop", "python3", race([&mut || in_host("loop.py"), &mut || run(&mut native)]));
+}
+
+pub fn python_jobs(bench: &mut Bench) {
+    run(&mut bench.skillcell(&["setup", "python"]));
+    let (skill, python) = (inputs::scripts(bench), native_python());
     bench.write("scripts/jobs.py", include_str!("jobs.py"));
     let (tree, packages) = (inputs::files(bench, 20_000), built_in_packages(bench));
     let session =
@@ -136,21 +148,18 @@ pub fn python(bench: &mut Bench) {
             .env_remove("PYTHONDONTWRITEBYTECODE");
         report(&format!("A Python job: {job}"), "python3", race([&mut in_cell, &mut || run(&mut native)]));
     }
-    let python = bench.option("--eryx").unwrap_or(&python);
-    if installed(bench, python, &["-c", "import eryx"]) {
-        let script = bench.write("with_eryx.py", include_str!("with_eryx.py"));
-        let output = bench
-            .program(python, &[script.to_str().unwrap(), "scripts/report.py", table])
-            .stdout(Stdio::piped())
-            .output()
-            .unwrap();
-        let eryx = String::from_utf8_lossy(&output.stdout).trim().parse().unwrap_or_else(|_| panic!("{output:?}"));
-        report(
-            "A short Python script, in a running host",
-            "eryx, imports baked in",
-            [race([&mut || in_host("report.py")])[0], eryx],
-        );
-    }
+}
+
+/// eryx is in a process of its own, so each of its runs also takes a round trip through a pipe.
+fn beside_eryx(bench: &Bench, python: &str, table: &str, ours: &mut dyn FnMut()) {
+    let script = bench.write("with_eryx.py", include_str!("with_eryx.py"));
+    let mut command = bench.program(python, &[script.to_str().unwrap(), "scripts/report.py", table]);
+    let mut eryx = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut requests, mut answers) = (eryx.stdin.take().unwrap(), eryx.stdout.take().unwrap());
+    let mut theirs = || requests.write_all(b"\n").and_then(|()| answers.read_exact(&mut [0])).unwrap();
+    report("A short Python script, in a running host", "eryx, imports baked in", race([ours, &mut theirs]));
+    drop(requests);
+    assert!(eryx.wait().unwrap().success());
 }
 
 pub fn gateway(bench: &mut Bench) {

@@ -1,11 +1,9 @@
-"""Print the median seconds that eryx takes over a script, in a fresh sandbox with the imports baked in.
+"""For each line of input, have eryx run a script in a fresh sandbox with the imports baked in, and answer with a line.
 
 It has no files, so the table is put into the code as text.
 """
 
-import statistics
 import sys
-import time
 from pathlib import Path
 
 import eryx
@@ -18,9 +16,6 @@ code = (
     .replace('if __name__ == "__main__":', "import io\nif True:")
 )
 factory = eryx.SandboxFactory(imports=["argparse", "csv", "io", "json", "re", "zipfile", "collections", "pathlib"])
-times = []
-for _ in range(200):
-    start = time.perf_counter()
+for _ in sys.stdin:
     assert "top" in factory.create_sandbox().execute(code).stdout_text
-    times.append(time.perf_counter() - start)
-print(statistics.median(times))
+    print(flush=True)

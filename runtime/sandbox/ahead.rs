@@ -1,6 +1,9 @@
-//! What a server does between two calls: wiping the last one's memory, and making an instance for the next.
+//! What is done between two calls: wiping the last one's memory, and making an instance for the next.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use futures::FutureExt;
 use parking_lot::Mutex;
@@ -9,7 +12,10 @@ use wasmtime::{
     component::{Instance, InstancePre},
 };
 
-use crate::sandbox::{engine::Slot, schedule, seat::Seat};
+use crate::sandbox::{cell::Code, engine::Slot, schedule, seat::Seat};
+
+/// Of each engine. One serves the next call while the other is being made.
+const MAX_READY: usize = 2;
 
 /// A store, with the slot that must outlive it.
 pub(super) struct Room {
@@ -19,13 +25,16 @@ pub(super) struct Room {
     pub instance: Option<Instance>,
 }
 
-/// It holds at most one small store of each kind.
 #[derive(Default)]
 pub(super) struct Ahead {
     /// Until a server has shown that it comes by, nothing is left for it.
     is_tended: AtomicBool,
+    /// A small store, for the server to wipe.
     spent: Mutex<Option<Spent>>,
-    ready: Mutex<Option<(InstancePre<Seat>, Room)>>,
+    /// What the server has made of it.
+    small: Mutex<Option<Ready>>,
+    /// Large stores of our own engines, made by the threads that the last ones ran on.
+    engines: Arc<Mutex<Vec<Ready>>>,
 }
 
 struct Spent {
@@ -34,37 +43,81 @@ struct Spent {
     repeatable: Option<InstancePre<Seat>>,
 }
 
+/// An instance that no call has touched.
+struct Ready {
+    program: InstancePre<Seat>,
+    room: Room,
+}
+
 impl Ahead {
-    /// An instance of this program that no call has touched.
-    pub fn take(&self, program: &InstancePre<Seat>) -> Option<Room> {
-        let is_its = |(made_of, _): &mut (InstancePre<Seat>, Room)| {
-            made_of.component().image_range() == program.component().image_range()
+    pub fn take(&self, program: &InstancePre<Seat>, code: Code) -> Option<Room> {
+        let of_engine = || {
+            let mut engines = self.engines.lock();
+            let place = engines.iter().position(|ready| ready.is_of(program))?;
+            Some(engines.remove(place))
         };
-        self.is_tended.load(Relaxed).then(|| self.ready.lock().take_if(is_its)).flatten().map(|(_, room)| room)
+        let small = || self.is_tended.load(Relaxed).then(|| self.small.lock().take_if(|ready| ready.is_of(program)))?;
+        let ready = if code == Code::Engine { of_engine().or_else(small) } else { small() };
+        ready.map(|ready| ready.room)
     }
 
     /// For a room that its cell has left.
-    pub fn wipe(&self, room: Room, repeatable: Option<&InstancePre<Seat>>) {
+    pub fn wipe(&self, room: Room, repeatable: Option<&InstancePre<Seat>>, code: Code) {
         let memory = &room.store.data().memory;
         if room.slot.is_none() || memory.is_huge() {
             return;
         }
-        if memory.is_large() || !self.is_tended.load(Relaxed) {
-            return schedule::drop_after_answer(room);
+        let is_large = memory.is_large();
+        if !is_large && self.is_tended.load(Relaxed) {
+            let earlier = self.spent.lock().replace(Spent { room, repeatable: repeatable.cloned() });
+            return drop(earlier);
         }
-        let earlier = self.spent.lock().replace(Spent { room, repeatable: repeatable.cloned() });
-        drop(earlier);
+        match repeatable.filter(|_| is_large && code == Code::Engine).cloned() {
+            Some(program) => {
+                let engines = self.engines.clone();
+                schedule::after_answer(move || refill(&engines, room, program));
+            }
+            None => schedule::after_answer(move || drop(room)),
+        }
     }
 
     pub fn tend(&self) {
         self.is_tended.store(true, Relaxed);
-        let Some(Spent { room: Room { store, slot, .. }, repeatable }) = self.spent.lock().take() else { return };
-        drop(store);
-        let Some(program) = repeatable else { return };
-        let mut room = Room { store: Seat::in_new_store(program.engine()), slot, instance: None };
-        // One that would have to pause is left to its call.
-        room.instance = program.instantiate_async(&mut room.store).now_or_never().and_then(Result::ok);
-        let earlier = std::mem::replace(&mut *self.ready.lock(), room.instance.map(|_| (program, room)));
+        let spent = self.spent.lock().take();
+        let Some(Spent { room, repeatable: Some(program) }) = spent else { return };
+        let ready = Ready::in_place_of(room, program, Code::Skill);
+        let earlier = std::mem::replace(&mut *self.small.lock(), ready);
         drop(earlier);
+    }
+}
+
+fn refill(engines: &Mutex<Vec<Ready>>, room: Room, program: InstancePre<Seat>) {
+    let has_room = |engines: &[Ready], program| engines.iter().filter(|ready| ready.is_of(program)).count() < MAX_READY;
+    if !has_room(&engines.lock(), &program) {
+        return;
+    }
+    let Some(ready) = Ready::in_place_of(room, program.clone(), Code::Engine) else { return };
+    let mut engines = engines.lock();
+    if has_room(&engines, &program) {
+        engines.push(ready);
+    }
+}
+
+impl Ready {
+    /// None if making it would have to pause. That is left to a call, whose limits then hold.
+    fn in_place_of(spent: Room, program: InstancePre<Seat>, code: Code) -> Option<Self> {
+        let Room { store, slot, .. } = spent;
+        drop(store);
+        let mut room = Room { store: Seat::in_new_store(program.engine()), slot, instance: None };
+        if code == Code::Engine {
+            // Python takes longer than a slice, and is known to end.
+            room.store.set_epoch_deadline(u32::MAX.into());
+        }
+        room.instance = Some(program.instantiate_async(&mut room.store).now_or_never()?.ok()?);
+        Some(Self { program, room })
+    }
+
+    fn is_of(&self, program: &InstancePre<Seat>) -> bool {
+        self.program.component().image_range() == program.component().image_range()
     }
 }

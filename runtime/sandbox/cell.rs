@@ -54,10 +54,16 @@ pub(super) struct Cell {
     pub launch: Launch,
 }
 
-/// Whose code a cell runs.
+/// Whose code a cell runs, and what that code is given.
 pub(super) enum Guest {
     Skills,
     Engine { mounts: Vec<Mount> },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Code {
+    Skill,
+    Engine,
 }
 
 /// How a guest's function ended.
@@ -81,7 +87,8 @@ impl Sandbox {
         P: ComponentNamedList + Lower + Send + Sync + 'static,
         R: ComponentNamedList + Lift + Send + Sync + 'static,
     {
-        let (linked, room) = self.room_for(program)?;
+        let code = if matches!(guest, Guest::Skills) { Code::Skill } else { Code::Engine };
+        let (linked, room) = self.room_for(program, code)?;
         let (pre, export) = (linked.pre.clone(), linked.export(export)?);
         // Fields are dropped in order: the clock is let go only once the cell is gone.
         let mut held = (room, self.clock.start()?);
@@ -93,7 +100,10 @@ impl Sandbox {
             let run = async {
                 store.data().was_asked();
                 let instance = match instance.take() {
-                    Some(instance) => instance,
+                    Some(instance) => {
+                        store.data_mut().memory.find_thread().await;
+                        instance
+                    }
                     None => pre.instantiate_async(&mut *store).await?,
                 };
                 is_repeatable = !store.data().was_asked();
@@ -107,7 +117,7 @@ impl Sandbox {
             };
             store.data_mut().finish().await;
             store.data_mut().leave();
-            sandbox.ahead.wipe(held.0, Some(&pre).filter(|_| is_repeatable));
+            sandbox.ahead.wipe(held.0, Some(&pre).filter(|_| is_repeatable), code);
             Ok(ended)
         }))
         .await

@@ -8,8 +8,6 @@ use std::sync::{
 use rustix::process::{Resource, getrlimit};
 use wasmtime::{Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
 
-/// Cells beyond this many, and components too large for a slot, are allocated on demand.
-const SLOTS: u32 = 64;
 const TABLES: u32 = 4;
 const CORE_INSTANCES: u32 = 64;
 /// Of a slot's dirty pages, this many bytes are reset in place, which is far quicker than faulting them in again.
@@ -45,19 +43,20 @@ pub(super) fn on_demand() -> wasmtime::Result<Engine> {
 
 pub(super) struct Pool {
     pub engine: Engine,
+    slots: u32,
     taken: AtomicU32,
 }
 
 impl Pool {
     /// This fails where the address space is limited.
-    pub fn new() -> wasmtime::Result<Arc<Self>> {
+    pub fn new(slots: u32) -> wasmtime::Result<Arc<Self>> {
         wasmtime::ensure!(!has_little_address_space(), "the address space is limited");
         let mut pool = PoolingAllocationConfig::new();
-        pool.total_component_instances(SLOTS)
-            .total_stacks(SLOTS)
-            .total_memories(SLOTS)
-            .total_tables(SLOTS * TABLES)
-            .total_core_instances(SLOTS * CORE_INSTANCES)
+        pool.total_component_instances(slots)
+            .total_stacks(slots)
+            .total_memories(slots)
+            .total_tables(slots * TABLES)
+            .total_core_instances(slots * CORE_INSTANCES)
             .max_memories_per_component(1)
             .max_tables_per_component(TABLES)
             .max_tables_per_module(TABLES)
@@ -68,11 +67,11 @@ impl Pool {
             .table_keep_resident(1 << 20)
             .pagemap_scan(Enabled::Auto);
         let engine = Engine::new(config().allocation_strategy(InstanceAllocationStrategy::Pooling(pool)))?;
-        Ok(Arc::new(Self { engine, taken: AtomicU32::new(0) }))
+        Ok(Arc::new(Self { engine, slots, taken: AtomicU32::new(0) }))
     }
 
     pub fn take(self: &Arc<Self>) -> Option<Slot> {
-        let free = |taken| (taken < SLOTS).then_some(taken + 1);
+        let free = |taken| (taken < self.slots).then_some(taken + 1);
         self.taken.fetch_update(Ordering::Acquire, Ordering::Relaxed, free).ok().map(|_| Slot(self.clone()))
     }
 }

@@ -38,6 +38,15 @@ impl Memory {
         self.bytes >= HUGE
     }
 
+    /// Return on a thread that suits this much memory.
+    pub async fn find_thread(&mut self) {
+        match self.bytes {
+            HUGE.. => schedule::give_way().await,
+            LARGE.. => schedule::leave_shared_thread().await,
+            _ => {}
+        }
+    }
+
     async fn grow(
         &mut self,
         current: usize,
@@ -52,11 +61,7 @@ impl Memory {
         let more = (desired.saturating_sub(current) as u64).saturating_mul(unit);
         self.charge.as_mut().map(|charge| charge.grow(more)).transpose()?;
         self.bytes = self.bytes.saturating_add(more);
-        match self.bytes {
-            HUGE.. => schedule::give_way().await,
-            LARGE.. => schedule::leave_shared_thread().await,
-            _ => {}
-        }
+        self.find_thread().await;
         Ok(true)
     }
 }

@@ -12,6 +12,7 @@ mod guest_host;
 mod http;
 mod link;
 mod memory;
+mod pools;
 pub(crate) mod posix;
 mod program;
 pub(crate) mod python;

@@ -22,10 +22,12 @@ use crate::{
     broker::http::Network,
     sandbox::{
         ahead::{Ahead, Room},
+        cell::Code,
         compiled::Compiled,
         compiler,
         engine::{self, Pool},
         link,
+        pools::{self, MAX_POOLS, Pools},
         python::Python,
         schedule::Clock,
         seat::Seat,
@@ -35,6 +37,8 @@ use crate::{
 
 /// Past this many, programs that no tool holds are forgotten.
 const MAX_PROGRAMS: usize = 256;
+/// Of compiled code that is copied for each pool. A copy of this much takes about a millisecond.
+const MAX_COPIED: usize = 4 << 20;
 
 pub(crate) struct SandboxConfig {
     pub cache: PathBuf,
@@ -56,7 +60,7 @@ pub(crate) struct Sandbox {
     pub(super) ahead: Ahead,
     pub(super) python: Python,
     pub(super) shell: Shell,
-    pool: OnceLock<Option<Arc<Pool>>>,
+    pools: Pools,
     on_demand: OnceLock<Result<Engine>>,
     programs: Mutex<HashMap<Digest, Loading>>,
     compiling: tokio::sync::Semaphore,
@@ -82,8 +86,12 @@ const EXPORTS: [(&str, &str); 5] = [
 
 pub(crate) struct Program {
     first: Linked,
-    /// If `first` is for the pool: the pool, and the same program for when it is full.
-    pooled: Option<(Arc<Pool>, OnceLock<Result<Linked>>)>,
+    /// The main pool, if `first` is for it.
+    pool: Option<Arc<Pool>>,
+    /// The same program for each other pool,
+    copies: [OnceLock<Result<Linked>>; MAX_POOLS],
+    /// and for when the pools are full.
+    spare: OnceLock<Result<Linked>>,
 }
 
 pub(super) struct Linked {
@@ -99,7 +107,7 @@ impl Sandbox {
             ahead: Default::default(),
             python: Default::default(),
             shell: Default::default(),
-            pool: Default::default(),
+            pools: Default::default(),
             on_demand: Default::default(),
             programs: Default::default(),
             compiling: tokio::sync::Semaphore::new(2),
@@ -159,7 +167,8 @@ impl Sandbox {
                 self.place(&tokio::task::spawn_blocking(keep).await.map_err(broken)?)?
             }
         };
-        Ok(Arc::new(Program { first: Linked::new(&component)?, pooled: pool.map(|pool| (pool, OnceLock::new())) }))
+        let first = Linked::new(&component)?;
+        Ok(Arc::new(Program { first, pool, copies: Default::default(), spare: OnceLock::new() }))
     }
 
     /// Load it for the pool if it fits a slot.
@@ -171,8 +180,7 @@ impl Sandbox {
     }
 
     fn pool(&self) -> Option<&Arc<Pool>> {
-        let make = || Pool::new().inspect_err(|error| tracing::info!("cells are allocated on demand: {error:#}")).ok();
-        self.pool.get_or_init(|| self.config.pooled.then(make)?.inspect(|pool| self.clock.drive(&pool.engine))).as_ref()
+        self.config.pooled.then(|| self.pools.get(pools::MAIN, &self.clock))?
     }
 
     fn on_demand(&self) -> Result<&Engine> {
@@ -181,22 +189,32 @@ impl Sandbox {
     }
 
     /// Where the next cell of this program goes. A full pool makes no call wait.
-    pub(super) fn room_for<'a>(&self, program: &'a Program) -> Result<(&'a Linked, Room)> {
+    pub(super) fn room_for<'a>(&self, program: &'a Program, code: Code) -> Result<(&'a Linked, Room)> {
         let empty = |linked: &'a Linked, slot| {
-            Ok((linked, Room { store: Seat::in_new_store(linked.pre.engine()), slot, instance: None }))
+            (linked, Room { store: Seat::in_new_store(linked.pre.engine()), slot, instance: None })
         };
-        let Some((pool, spare)) = &program.pooled else { return empty(&program.first, None) };
-        if let Some(room) = self.ahead.take(&program.first.pre) {
-            return Ok((&program.first, room));
+        let Some(main) = &program.pool else { return Ok(empty(&program.first, None)) };
+        let own = self.in_pool_of_thread(program, code);
+        for (linked, pool) in own.into_iter().chain([(&program.first, main)]) {
+            if let Some(room) = self.ahead.take(&linked.pre, code) {
+                return Ok((linked, room));
+            }
+            if let Some(slot) = pool.take() {
+                return Ok(empty(linked, Some(slot)));
+            }
         }
-        if let Some(slot) = pool.take() {
-            return empty(&program.first, Some(slot));
-        }
-        let copy = || {
-            let compiled = Compiled::Fresh(program.first.pre.component().serialize().map_err(broken)?);
-            Linked::new(&compiled.load(self.on_demand()?).map_err(broken)?)
-        };
-        empty(spare.get_or_init(copy).as_ref().map_err(Clone::clone)?, None)
+        let spare = program.spare.get_or_init(|| program.first.copy_for(self.on_demand()?));
+        Ok(empty(spare.as_ref().map_err(Clone::clone)?, None))
+    }
+
+    /// None if that is the main pool, or the program has no copy there.
+    fn in_pool_of_thread<'a>(&self, program: &'a Program, code: Code) -> Option<(&'a Linked, &Arc<Pool>)> {
+        let image = program.first.pre.component().image_range();
+        let is_copied = code == Code::Skill && image.end.addr() - image.start.addr() <= MAX_COPIED;
+        let number = is_copied.then(pools::of_this_thread).filter(|number| *number != pools::MAIN)?;
+        let pool = self.pools.get(number, &self.clock)?;
+        let copy = program.copies[number].get_or_init(|| program.first.copy_for(&pool.engine));
+        Some((copy.as_ref().ok()?, pool))
     }
 
     /// For a server that has just sent an answer.
@@ -218,6 +236,11 @@ impl Linked {
             component.get_export_index(Some(&component.get_export_index(None, interface)?), function)
         };
         Ok(Self { pre: link::link(component)?, exports: EXPORTS.map(find) })
+    }
+
+    fn copy_for(&self, engine: &Engine) -> Result<Self> {
+        let compiled = Compiled::Fresh(self.pre.component().serialize().map_err(broken)?);
+        Self::new(&compiled.load(engine).map_err(broken)?)
     }
 
     pub fn export(&self, export: Export) -> Result<ComponentExportIndex> {

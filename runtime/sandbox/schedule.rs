@@ -2,7 +2,6 @@
 //! waits, or grows large, it moves to a thread of its own, where it may block.
 
 use std::{
-    any::Any,
     cell::Cell,
     pin::Pin,
     sync::{
@@ -29,7 +28,7 @@ const LONGEST_WAIT: Duration = Duration::from_millis(100);
 thread_local! {
     static OWN_THREAD: Cell<bool> = const { Cell::new(false) };
     static GIVES_WAY: Cell<bool> = const { Cell::new(false) };
-    static DROPPED_LAST: Cell<Option<Box<dyn Any>>> = const { Cell::new(None) };
+    static AFTER_ANSWER: Cell<Option<Box<dyn FnOnce()>>> = const { Cell::new(None) };
 }
 
 /// Drives `cell` to its end. Dropping this future drops the cell.
@@ -49,7 +48,9 @@ pub(super) async fn run<T: Send + 'static>(mut cell: Pin<Box<dyn Future<Output =
             }
         });
         ended.map(|result| sender.send(result));
-        DROPPED_LAST.take();
+        if let Some(work) = AFTER_ANSWER.take() {
+            work();
+        }
     };
     let no_thread = |error| Error::limit(Cause::Threads, format!("the host has no thread to spare: {error}"));
     thread::Builder::new().name("cell".into()).spawn(drive).map_err(no_thread)?;
@@ -83,11 +84,15 @@ async fn pause() {
     .await;
 }
 
-/// On a cell's own thread, its caller need not wait for this.
-pub(super) fn drop_after_answer(thing: impl Any) {
+/// On a cell's own thread, its caller need not wait for this. On any other it is dropped at once, undone.
+pub(super) fn after_answer(work: impl FnOnce() + 'static) {
     if OWN_THREAD.get() {
-        DROPPED_LAST.set(Some(Box::new(thing)));
+        AFTER_ANSWER.set(Some(Box::new(work)));
     }
+}
+
+pub(super) fn is_on_own_thread() -> bool {
+    OWN_THREAD.get()
 }
 
 /// Return on a thread that may block.

@@ -46,8 +46,16 @@ import json, os, random
 print(hasattr(json, 'mark'), os.listdir('/scratch'), random.random())
 json.mark = open('/scratch/mark', 'w')
 """
-    outputs = {result["structuredContent"]["stdout"] for result in execute(python_cell, *[{"code": code}] * 4)}
-    assert len(outputs) == 4 and all(output.startswith("False [] ") for output in outputs)
+    outputs = {result["structuredContent"]["stdout"] for result in execute(python_cell, *[{"code": code}] * 12)}
+    assert len(outputs) == 12 and all(output.startswith("False [] ") for output in outputs)
+
+
+def test_a_cell_that_was_made_ahead_is_held_to_its_calls_limits(python_cell: Cell) -> None:
+    python_cell.write("skills/demo/skillcell.yaml", "limits: { time: 2s, memory: 128MiB }")
+    short = [{"code": "import time; time.sleep(0.1)"}] * 3
+    results = execute(python_cell, *short, {"code": "while True: pass"}, *short, {"code": "bytearray(110 << 20)"})
+    assert [result["isError"] for result in results] == [False, False, False, True] * 2
+    assert "wall time" in text(results[3]) and "128MiB of memory" in text(results[7])
 
 
 def test_stdout_to_saves_a_successful_run_where_the_grant_allows(python_cell: Cell) -> None:

@@ -38,6 +38,26 @@ async fn more_cells_than_the_pool_has_slots_all_run() {
     assert!(outcomes.iter().all(|outcome| outcome.data[1] == json!({"ok": 1})), "{outcomes:?}");
 }
 
+#[test]
+fn each_calling_thread_gets_fresh_cells_that_a_limit_stops() {
+    let project = Project::new();
+    let limits = LimitSettings { time: Some(Time(Duration::from_secs(1))), ..Default::default() };
+    let session = project.host().build().unwrap().session("threads").concurrency(100).limits(limits);
+    let calls = || async {
+        // More at once than a thread's own pool holds.
+        let outcomes = join_all((0..12).map(|_| act(&session, json!([["sleep", 50], ["count"]])))).await;
+        assert!(outcomes.iter().all(|outcome| outcome.data[1] == json!({"ok": 1})), "{outcomes:?}");
+        assert_eq!(act(&session, json!([["spin", u64::MAX]])).await.error.unwrap().kind, ErrorKind::Limit);
+    };
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| {
+                tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(calls())
+            });
+        }
+    });
+}
+
 #[tokio::test]
 async fn dropping_a_call_stops_the_guest_and_removes_its_scratch_folder() {
     let project = Project::new();
