@@ -79,7 +79,7 @@ impl Conformance {
         let mut verdicts = Vec::new();
         for (number, (case, cell)) in cases.iter().enumerate() {
             progress::say(&format!("{number}/{} {}", cases.len(), case.name));
-            verdicts.push(runtime.block_on(runner.run(case, *cell)));
+            verdicts.push(runtime.block_on(runner.run(case, *cell))?);
             if self.fail_fast && verdicts[number].failure.is_some() {
                 break;
             }

@@ -21,7 +21,7 @@ use crate::{
     Allow, Answer, Binding, Error, Exec, ExecInput, Home, Host, Limits, Question, Result, Rule, Session, Time,
     conformance::{
         adapter::{self, Reply},
-        case::{CaseSession, Scene, bad},
+        case::{CaseSession, Scene, bad, miswritten},
         fixture, probe, terminal,
     },
 };
@@ -80,6 +80,20 @@ struct Action {
     rest: Map<String, Value>,
 }
 
+impl Action {
+    fn parse(written: &Map<String, Value>) -> Result<(Verb, Self)> {
+        let mut action: Self = serde_json::from_value(written.clone().into()).map_err(bad)?;
+        action.rest.retain(|key, _| !["expect", "refused", "allowed"].contains(&&**key));
+        if action.rest.len() > 1 {
+            let keys: Vec<_> = action.rest.keys().map(|key| format!("`{key}`")).collect();
+            let rule = "an action does one thing, and its expectations are `refused`, `allowed` and `expect`";
+            return Err(bad(format!("{rule}; one has {}", keys.join(" and "))));
+        }
+        let verb = serde_json::from_value(std::mem::take(&mut action.rest).into()).map_err(bad)?;
+        Ok((verb, action))
+    }
+}
+
 pub(super) struct Performer<'a> {
     pub root: &'a Path,
     pub scene: &'a Scene,
@@ -104,8 +118,9 @@ impl Performer<'_> {
         };
         let name = name.unwrap_or("main");
         let (plain, known) = (CaseSession::default(), self.scene.sessions.get(name));
-        let CaseSession { spec, answers } =
-            known.or((name == "main").then_some(&plain)).ok_or_else(|| bad(format!("there is no session `{name}`")))?;
+        let CaseSession { spec, answers } = known
+            .or((name == "main").then_some(&plain))
+            .ok_or_else(|| miswritten(format!("there is no session `{name}`")))?;
         let open = || {
             let session = spec.apply(host.session(name));
             if answers.is_empty() { session } else { session.consent(self.operator(answers.clone())) }
@@ -125,7 +140,7 @@ impl Performer<'_> {
     fn start(&self) -> Result<Host> {
         let (hosts, audit) = (self.scene.hosts.clone(), self.audit.clone());
         if hosts.values().flatten().any(|address| !address.to_canonical().is_loopback()) {
-            return Err(bad("a case's hosts must be on loopback"));
+            return Err(miswritten("a case's hosts must be on loopback"));
         }
         let builder = Host::builder()
             .home(self.home.clone())
@@ -150,9 +165,7 @@ impl Performer<'_> {
 
     pub fn perform<'a>(&'a self, action: &'a Map<String, Value>) -> LocalBoxFuture<'a, Result<Value>> {
         Box::pin(async move {
-            let mut action: Action = serde_json::from_value(action.clone().into()).map_err(bad)?;
-            action.rest.retain(|key, _| !["expect", "refused", "allowed"].contains(&&**key));
-            let verb = serde_json::from_value(std::mem::take(&mut action.rest).into()).map_err(bad)?;
+            let (verb, action) = Action::parse(action).map_err(miswritten)?;
             tokio::time::sleep(action.after.map(|time| time.0).unwrap_or_default()).await;
             let (_swapper, started) =
                 (action.swapping.as_ref().map(|paths| Swapper::start(self.root, paths)), Instant::now());
@@ -162,6 +175,9 @@ impl Performer<'_> {
             let mut seen = tokio::time::timeout(patience, self.obey(verb, &action))
                 .await
                 .unwrap_or(Ok(json!({"abandoned": true})))?;
+            if let Some(unknown) = probe::unknown_verb(&seen) {
+                return Err(miswritten(unknown));
+            }
             seen["seconds"] = started.elapsed().as_secs_f64().into();
             Ok(seen)
         })
@@ -174,7 +190,7 @@ impl Performer<'_> {
             Verb::Module(_) => self.run_cell(action, "module", "command.wasm", Vec::new()).await?,
             Verb::Exec(words) => match &words[..] {
                 [skill, file, args @ ..] => self.run_cell(action, skill, file, args.into()).await?,
-                _ => return Err(bad("`exec` takes a skill and a file")),
+                _ => return Err(miswritten("`exec` takes a skill and a file")),
             },
             Verb::Act(steps) => json!(session()?.call("probe__act", json!({"steps": steps})).await),
             Verb::Call(tool, input) => json!(session()?.call(&tool, input).await),
@@ -218,7 +234,7 @@ impl Performer<'_> {
             .map(|file| file.path())
             .collect();
         if !matches!(event, HostEvent::Restart) && !self.scene.own_cache {
-            return Err(bad("a case that damages the cache needs `own_cache: true`"));
+            return Err(miswritten("a case that damages the cache needs `own_cache: true`"));
         }
         let mut open_to_others = 0;
         for path in &files {

@@ -227,3 +227,8 @@ fn fill(value: &Value, variables: &Variables) -> Result<Value> {
 pub(super) fn bad(why: impl std::fmt::Display) -> Error {
     Error::invalid(Cause::Case, why.to_string())
 }
+
+/// A mistake in the case itself, which says nothing of the runtime. It ends the run.
+pub(super) fn miswritten(why: impl std::fmt::Display) -> Error {
+    Error::invalid(Cause::Usage, why.to_string())
+}

@@ -4,12 +4,12 @@ use serde::Serialize;
 use serde_json::{Map, json};
 
 use crate::{
-    Error, Home, Host, Result,
+    Cause, Error, Home, Host, Result,
     base::{disk, embedded},
     conformance::{
         Case, Cell,
         actions::Performer,
-        case::{Half, bad},
+        case::{Half, bad, miswritten},
         fixture,
         listener::Listener,
         pattern, probe,
@@ -68,19 +68,24 @@ impl Runner {
         Ok(())
     }
 
-    pub async fn run(&self, case: &Case, cell: Cell) -> Verdict {
+    pub async fn run(&self, case: &Case, cell: Cell) -> Result<Verdict> {
         let (started, cell_level) = (Instant::now(), case.is_cell_level());
-        let (status, failure) =
-            if (self.adapter.is_some() && !cell_level) || (cell == Cell::Native && self.native_probe.is_none()) {
-                ("not-applicable", None)
-            } else {
-                let both = async {
-                    self.play(&case.refused, "refused", cell).await.map_err(|error| error.at("the refusal"))?;
-                    self.play(&case.allowed, "allowed", cell).await.map_err(|error| error.at("its allowed twin"))
-                };
-                both.await.map_or_else(|error| ("failed", Some(error.message)), |()| ("passed", None))
+        let (status, failure) = if (self.adapter.is_some() && !cell_level)
+            || (cell == Cell::Native && self.native_probe.is_none())
+        {
+            ("not-applicable", None)
+        } else {
+            let both = async {
+                self.play(&case.refused, "refused", cell).await.map_err(|error| error.at("the refusal"))?;
+                self.play(&case.allowed, "allowed", cell).await.map_err(|error| error.at("its allowed twin"))
             };
-        Verdict {
+            match both.await {
+                Ok(()) => ("passed", None),
+                Err(error) if error.cause == Cause::Usage => return Err(error.at(format!("the case `{}`", case.name))),
+                Err(error) => ("failed", Some(error.message)),
+            }
+        };
+        Ok(Verdict {
             name: case.name.clone(),
             promise: case.promise,
             cell,
@@ -88,7 +93,7 @@ impl Runner {
             status,
             failure,
             seconds: started.elapsed().as_secs_f64(),
-        }
+        })
     }
 
     /// `side` is the key of the expectations that hold for this half only.
@@ -102,7 +107,7 @@ impl Runner {
             ("other_port", json!(listeners[1].port)),
             ("pid", json!(std::process::id())),
         ];
-        let scene = half.scene(Variables::of(names))?;
+        let scene = half.scene(Variables::of(names)).map_err(miswritten)?;
         let mut home = Home::at(root.join("home"))?;
         if !scene.own_cache {
             home.cache = self.temp.path().join("cache");
@@ -148,7 +153,7 @@ impl Runner {
             checked |= action.contains_key(side);
         }
         if !checked {
-            return Err(bad(format!("no action says what is expected when it is `{side}`")));
+            return Err(miswritten(format!("no action says what is expected when it is `{side}`")));
         }
         let host = performer.running.lock().take();
         if let Some((host, _)) = host {

@@ -10,6 +10,12 @@ use std::process::ExitCode;
 
 pub(super) const NAME: &str = "skillcell-probe";
 
+/// What the probe said as it crashed, if a case gave it a verb that it does not have.
+pub(super) fn unknown_verb(seen: &serde_json::Value) -> Option<&str> {
+    let mut said = [&seen["stderr"], &seen["error"]["message"]].into_iter().filter_map(|text| text.as_str());
+    said.find_map(|text| text[text.find("the probe has no verb")?..].lines().next())
+}
+
 /// Act as the probe if this process was started as one.
 pub(crate) fn serve_as_probe() -> Option<ExitCode> {
     #[cfg(target_os = "linux")]
