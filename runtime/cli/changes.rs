@@ -3,14 +3,14 @@
 use serde_json::json;
 
 use crate::{
-    FileChange, PastCall, Result, Version, Versions,
+    Cause, Error, FileChange, PastCall, Result, Version, Versions,
     base::{diff, text},
-    cli::{common::Common, output},
+    cli::{common::Common, logged::Logged, output},
 };
 
 #[derive(clap::Args)]
 pub(super) struct Show {
-    /// From the call's result. Without one, the latest call whose changes have not been undone
+    /// From the call's result or the log. Without one, the latest call whose changes have not been undone
     id: Option<String>,
     /// Among the calls of this tenant
     #[arg(long, value_name = "NAME")]
@@ -19,7 +19,7 @@ pub(super) struct Show {
 
 impl Show {
     pub fn run(self, common: &Common) -> Result<u8> {
-        let call = common.host()?.changes_of(self.tenant.as_deref(), self.id.as_deref())?;
+        let call = common.host()?.changes_of(self.tenant.as_deref(), of_changes(self.id, common)?.as_deref())?;
         if common.json {
             return output::json(&as_json(&call));
         }
@@ -34,6 +34,19 @@ impl Show {
         }
         Ok(0)
     }
+}
+
+/// The log shows each call by an id of its own, which is one digit shorter.
+fn of_changes(id: Option<String>, common: &Common) -> Result<Option<String>> {
+    let Some(call) = id.as_deref().filter(|id| id.len() == Logged::CALL_ID_DIGITS) else { return Ok(id) };
+    let events = Logged::all(common)?;
+    let mut of_call = events.iter().filter(|logged| logged.text("call") == call).peekable();
+    if of_call.peek().is_none() {
+        return Ok(id);
+    }
+    let changes = of_call.map(|logged| logged.text("id")).find(|id| !id.is_empty());
+    let unchanged = || Error::invalid(Cause::NoChanges, format!("the call {call} changed no files"));
+    Ok(Some(changes.ok_or_else(unchanged)?.into()))
 }
 
 pub(super) fn as_json(call: &PastCall) -> serde_json::Value {
@@ -77,7 +90,7 @@ fn size(file: Option<&Version>) -> u64 {
 
 #[derive(clap::Args)]
 pub(super) struct Undo {
-    /// From the call's result. Without one, the latest call whose changes have not been undone
+    /// From the call's result or the log. Without one, the latest call whose changes have not been undone
     id: Option<String>,
     /// Among the calls of this tenant
     #[arg(long, value_name = "NAME")]
@@ -86,7 +99,7 @@ pub(super) struct Undo {
 
 impl Undo {
     pub fn run(self, common: &Common) -> Result<u8> {
-        let undone = common.host()?.undo_of(self.tenant.as_deref(), self.id.as_deref())?;
+        let undone = common.host()?.undo_of(self.tenant.as_deref(), of_changes(self.id, common)?.as_deref())?;
         let line = |change: &FileChange| format!("undone: {} {}\n", change.kind, text::one_line(&change.path));
         output::either(common.json, &undone, || undone.undone.iter().map(line).collect())?;
         for (path, why) in &undone.left {

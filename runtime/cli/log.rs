@@ -55,7 +55,8 @@ impl Log {
     /// The id of the call that is asked for, if one is.
     fn one_call(&self, events: &[Logged]) -> Result<Option<String>> {
         let subject = self.subject.as_deref().unwrap_or_default();
-        let is_id = (12..=13).contains(&subject.len()) && subject.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_id = [Logged::CALL_ID_DIGITS, Logged::CALL_ID_DIGITS + 1].contains(&subject.len())
+            && subject.bytes().all(|byte| byte.is_ascii_hexdigit());
         let is_id = is_id && !events.iter().any(|logged| logged.text("skill") == subject);
         if !is_id && !self.last {
             return Ok(None);

@@ -13,6 +13,8 @@ pub(super) struct Logged {
 }
 
 impl Logged {
+    pub const CALL_ID_DIGITS: usize = 12;
+
     /// Oldest first. A line that a crash cut short is passed over.
     pub fn all(common: &Common) -> Result<Vec<Self>> {
         let home = Home::from_env()?;

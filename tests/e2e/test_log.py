@@ -52,6 +52,8 @@ def test_one_call_whole(cell: Cell, kind: str, flags: list[str]) -> None:
         f"  changed  {cell.project}/out/old.txt (removed)",
     ):
         assert line in whole
+    assert cell.run("changes", own["call"]).stdout == cell.run("changes", ran["structuredContent"]["id"]).stdout
+    assert "changed no files" in cell.run("undo", by_model["call"], code=2).stderr
     assert "code by  a model" in cell.run("log", "--last").stdout
     assert "no such call" in cell.run("log", "0123456789ab", code=2).stderr
 
