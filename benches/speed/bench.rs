@@ -14,6 +14,7 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_skillcell");
 
 pub struct Bench {
     args: Vec<String>,
+    binary: String,
     pub root: PathBuf,
     pub runtime: Runtime,
     _temp: tempfile::TempDir,
@@ -25,7 +26,17 @@ impl Bench {
             (tempfile::tempdir().unwrap(), tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap());
         let root = temp.path().canonicalize().unwrap();
         ["user", "project/.git"].iter().for_each(|folder| fs::create_dir_all(root.join(folder)).unwrap());
-        Self { args, root, runtime, _temp: temp }
+        let mut bench = Self { args, binary: String::new(), root, runtime, _temp: temp };
+        // The wheel's is built with more optimisation than Cargo's.
+        bench.binary = bench.install(bench.option("--binary").unwrap_or(BINARY));
+        bench
+    }
+
+    /// A copy starts sooner than the file that the linker wrote, and a copy is what users run.
+    pub fn install(&self, program: &str) -> String {
+        let copy = self.root.join(Path::new(program).file_name().unwrap());
+        fs::copy(program, &copy).unwrap();
+        copy.to_str().unwrap().into()
     }
 
     pub fn option(&self, name: &str) -> Option<&str> {
@@ -78,9 +89,8 @@ impl Bench {
         self.program(self.binary(), args)
     }
 
-    /// The wheel's is built with more optimisation than Cargo's.
     pub fn binary(&self) -> &str {
-        self.option("--binary").unwrap_or(BINARY)
+        &self.binary
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use futures::future::join_all;
 use serde_json::{Value, json};
-use skillcell::{Allow, LimitSettings, Policy, Session, Time, ToolDefinition};
+use skillcell::{Allow, Host, LimitSettings, Policy, Session, Time, ToolDefinition};
 use wasmtime::component::Component;
 
 use crate::{
@@ -63,11 +63,13 @@ fn bare_host() -> String {
 }
 
 pub fn process(bench: &mut Bench) {
-    let bare = bare_host();
+    let bare = bench.install(&bare_host());
     let compiled = bench.write("echo.cwasm", component().serialize().unwrap());
     let mut ours = bench.skillcell(&["call", "echo__echo", HELLO, "--read", ".", "--skills", &guest("echo")]);
     let mut floor = bench.program(bare, &[compiled.to_str().unwrap(), "echo", HELLO]);
     report("`skillcell call`, whole process", "bare host", race([&mut || run(&mut ours), &mut || run(&mut floor)]));
+    let mut idle = bench.skillcell(&["--version"]);
+    report("`skillcell --version`", "bare host", race([&mut || run(&mut idle), &mut || run(&mut floor)]));
     let activate =
         |count| bench.skillcell(&["activate", "skill-7", "--skills", inputs::skills(bench, count).to_str().unwrap()]);
     let [mut few, mut many] = [10, 10_000].map(activate);
@@ -137,28 +139,35 @@ pub fn load(bench: &mut Bench) {
         time(percentile(waits.clone(), 50)),
         time(percentile(waits, 99))
     );
+}
 
-    let on_threads = |threads| {
+/// Two hosts share nothing, and so show what the machine's second core can give.
+pub fn cores(bench: &mut Bench) {
+    const CALLS: usize = 4000;
+    let [host, other] = [(); 2].map(|()| bench.host().skills(guest("echo")).build().unwrap());
+    let thread_for_each = |hosts: &[&Host]| {
         std::thread::scope(|scope| {
-            for _ in 0..threads {
-                let (session, runtime) = (
-                    host.session("worker"),
-                    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap(),
-                );
-                scope.spawn(move || {
-                    (0..40_000 / threads)
-                        .for_each(|_| drop(runtime.block_on(call(&session, "echo__echo", json!({"message": "hello"})))))
-                });
+            for host in hosts {
+                let session = host.session("worker");
+                let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+                let echo = move |_| drop(runtime.block_on(call(&session, "echo__echo", json!({"message": "hello"}))));
+                scope.spawn(move || (0..CALLS / hosts.len()).for_each(echo));
             }
         });
     };
-    let [one, two] = race([&mut || on_threads(1), &mut || on_threads(2)]);
-    println!(
-        "| Calls a second on two cores, and on one | {:.0} | {:.0} | {:.2}× |",
-        40_000.0 / two,
-        40_000.0 / one,
-        one / two
-    );
+    let (mut alone, mut shared, mut apart) = (Vec::new(), Vec::new(), Vec::new());
+    for _ in 0..7 {
+        let [one, two, two_hosts] =
+            race([&mut || thread_for_each(&[&host]), &mut || thread_for_each(&[&host, &host]), &mut || {
+                thread_for_each(&[&host, &other])
+            }]);
+        alone.push(one);
+        shared.push(two);
+        apart.push(two_hosts);
+    }
+    let [one, two, two_hosts] = [alone, shared, apart].map(|times| CALLS as f64 / percentile(times, 50));
+    println!("| Calls a second on two cores, and on one | {two:.0} | {one:.0} | {:.2}× |", two / one);
+    println!("| The same with a host for each core | {two_hosts:.0} | {one:.0} | {:.2}× |", two_hosts / one);
 }
 
 pub fn plans(bench: &mut Bench) {

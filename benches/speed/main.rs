@@ -20,7 +20,7 @@ use bench::Bench;
 
 type Group = (&'static str, fn(&mut Bench));
 
-const GROUPS: [Group; 19] = [
+const GROUPS: [Group; 20] = [
     ("cell", cells::fresh_cell),
     ("files", cells::files),
     ("changes", hosts::changes),
@@ -30,6 +30,7 @@ const GROUPS: [Group; 19] = [
     ("process", cells::process),
     ("memory", cells::memory),
     ("load", cells::load),
+    ("cores", cells::cores),
     ("plans", cells::plans),
     ("list", peers::list),
     ("mcp", peers::mcp),
