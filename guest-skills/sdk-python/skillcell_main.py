@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import sys
 import traceback
 
 from componentize_py_types import Err
@@ -12,6 +13,8 @@ from skillcell._encode import dumps
 from skillcell._errors import to_wit
 from skillcell._tool import collect
 
+# Else the build leaves a `__pycache__` in the author's folder.
+sys.dont_write_bytecode = True
 # Done on import, so that a mistake in a tool's definition fails the build.
 importlib.import_module("tools")
 _TOOLS = collect()

@@ -20,3 +20,11 @@ pub(crate) fn environment(call: &Call, engines_own: &[(String, String)]) -> Vec<
     }
     variables
 }
+
+/// Reading a variable that is missing is no refusal. So where a program's failure names one, this says why it was.
+pub(crate) fn missing_variable(call: &Call, failure: &str) -> Option<String> {
+    let words: BTreeSet<_> = failure.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').collect();
+    let present = environment(call, &[]);
+    let is_missed = |name: &str| words.contains(name) && present.iter().all(|(known, _)| known != name);
+    call.grant().why_variable_is_missing(is_missed)
+}

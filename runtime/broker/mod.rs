@@ -10,4 +10,4 @@ pub(crate) mod machine;
 mod tests;
 pub(crate) mod time_zone;
 
-pub(crate) use environment::environment;
+pub(crate) use environment::{environment, missing_variable};

@@ -3,6 +3,7 @@ use std::{path::Path, time::Duration};
 use crate::{
     Call, Cause, Error, Exec, ExecInput, ExecOutcome, ExecProgram, Grant, Outcome, Result, ToolDefinition,
     audit::Trail,
+    broker,
     engine::{Channels, Input, Launch, Output, Stream},
     exec::{
         Engines,
@@ -99,6 +100,9 @@ impl Runner<'_> {
                 0 => Ok(()),
                 code => {
                     exit_code = Some(code);
+                    broker::missing_variable(call, &output.last_errors())
+                        .into_iter()
+                        .for_each(|hint| call.suggest(hint));
                     Err(Error::failed(Cause::ExitCode, "the program failed"))
                 }
             }

@@ -100,6 +100,10 @@ impl Scope for SessionView {
         self.open(self.find(name, self.settings.audience)?, self.settings.audience).cloned()
     }
 
+    fn suspension(&self, skill: &Snapshot) -> Option<crate::Warning> {
+        self.world.suspension(skill)
+    }
+
     fn instructions(&self, skill: &Snapshot, caller: &crate::Grant, rehearsal: bool) -> Result<String> {
         Ok(self.calling.host.render(self, skill, caller, "", false, (!rehearsal).then(std::time::Instant::now))?.text)
     }

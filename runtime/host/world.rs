@@ -99,14 +99,17 @@ impl World {
 
     /// The bundle's own warnings, and that its rule is suspended.
     pub fn warnings(&self, skill: &Snapshot) -> Vec<Warning> {
-        let suspended = self.is_suspended(skill).then(|| {
+        skill.warnings().iter().cloned().chain(self.suspension(skill)).collect()
+    }
+
+    pub fn suspension(&self, skill: &Snapshot) -> Option<Warning> {
+        self.is_suspended(skill).then(|| {
             let approve = Remedy::Approve { skill: skill.name().to_string() };
             Warning::new(
                 Cause::Suspended,
                 format!("its content has changed, so its rule is suspended; review it, then run {approve}"),
             )
-        });
-        skill.warnings().iter().cloned().chain(suspended).collect()
+        })
     }
 
     pub fn is_stale(&self) -> bool {

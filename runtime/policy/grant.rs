@@ -90,6 +90,11 @@ impl Grant {
         self.0.layers.iter().map(|layer| &**layer)
     }
 
+    /// Without its callers'.
+    pub(super) fn own_layers(&self) -> impl Iterator<Item = &Layer> {
+        self.layers().take(self.0.own)
+    }
+
     pub(super) fn bans(&self) -> &Bans {
         &self.0.bans
     }
@@ -105,7 +110,7 @@ impl Grant {
 
     /// Whether a layer is the policy's for the skill that holds this grant. It comes twice if the skill calls itself.
     pub(super) fn is_holders_policy(&self, layer: &Layer) -> bool {
-        let holder = self.layers().take(self.0.own).find_map(Layer::policy_of);
+        let holder = self.own_layers().find_map(Layer::policy_of);
         holder.is_some() && layer.policy_of() == holder
     }
 

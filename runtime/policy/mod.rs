@@ -14,6 +14,7 @@ mod revocation;
 mod summary;
 pub(crate) mod tenants;
 mod units;
+mod variables;
 mod widening;
 
 pub(crate) use authority::{Authority, Protected};

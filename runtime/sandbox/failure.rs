@@ -6,6 +6,7 @@ use wasmtime_wasi::I32Exit;
 use crate::{
     Call, Cause, Error, ErrorKind,
     base::text,
+    broker,
     engine::Channel,
     sandbox::{cell::Cell, guest_host::GuestError},
     tools::Quantity,
@@ -72,6 +73,6 @@ fn explained(call: &Call, message: String) -> Error {
     let message = text::shorten(&message, MAX_MESSAGE);
     match call.obstacle() {
         Some(obstacle) => Error { message: format!("{} (then: {message})", obstacle.message), ..obstacle },
-        None => Error::failed(Cause::Tool, message),
+        None => Error { hint: broker::missing_variable(call, &message), ..Error::failed(Cause::Tool, message) },
     }
 }

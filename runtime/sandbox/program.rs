@@ -37,7 +37,7 @@ use crate::{
 
 /// Past this many, programs that no tool holds are forgotten.
 const MAX_PROGRAMS: usize = 256;
-/// Of compiled code that is copied for each pool. A copy of this much takes about a millisecond.
+/// Of a program that is copied for each pool. The copy is made on a caller's thread.
 const MAX_COPIED: usize = 4 << 20;
 
 pub(crate) struct SandboxConfig {

@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 
 use crate::{
     AuditEvent, CallId, Cause, Changes, Digest, Error, ErrorKind, Grant, HintStyle, Home, Need, Outcome, Result,
-    Snapshot,
+    Snapshot, Warning,
     audit::{Audit, Trail},
     base::{remedy, text},
     journal::{Heading, History, Journal},
@@ -46,6 +46,8 @@ pub(crate) trait Scope: Send + Sync {
     ) -> Result<Vec<(f32, &crate::ToolInfo)>>;
     /// The checked bundle of a skill that a model may be given.
     fn skill(&self, name: &str) -> Result<Arc<Snapshot>>;
+    /// That the skill's content has changed since its rule was written, if it has.
+    fn suspension(&self, skill: &Snapshot) -> Option<Warning>;
     /// A skill's text for a prompt, under a caller's grant.
     fn instructions(&self, skill: &Snapshot, caller: &Grant, rehearsal: bool) -> Result<String>;
 }

@@ -22,6 +22,11 @@ impl Call {
         let denial = refusal.into_denial(&subject, act, self.caller().hints);
         if self.record(|outcome| outcome.add_denial(&denial)) {
             self.log_refusal(act, denial.by, need.as_ref());
+            if let Some(suspension) =
+                self.skill().filter(|_| need.is_some()).and_then(|skill| self.scope().suspension(skill))
+            {
+                self.suggest(suspension.message);
+            }
         }
         self.ran_into(denial.into())
     }

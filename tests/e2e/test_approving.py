@@ -79,6 +79,15 @@ def test_a_digest_rule_is_suspended_by_any_change_and_says_so(cell: Cell, notes:
     assert "suspended" not in cell.run("list").stdout
 
 
+def test_a_refusal_says_that_a_rule_is_suspended(cell: Cell, notes: Path) -> None:
+    cell.write("docs/a.txt", "text")
+    cell.write(notes / "show.sh", "cat docs/a.txt")
+    assert "suspended" not in cell.run("exec", "notes", "show.sh", code=1).stderr
+    cell.run("allow", "notes", "--read", "docs")
+    cell.write(notes / "references/new.md", "More.")
+    assert "its rule is suspended" in cell.run("exec", "notes", "show.sh", code=1).stderr
+
+
 def test_a_digest_rule_follows_the_content_and_not_the_name(cell: Cell, notes: Path) -> None:
     cell.run("allow", "notes", "--env", "LANG")
     copy = shutil.copytree(notes, cell.project / "copy/notes")

@@ -117,6 +117,7 @@ def test_the_printed_call_counts_words(built: tuple[Cell, list[str]]) -> None:
     author, count = built
     assert author.run(*count).json == words_in(author.project / "demo")
     assert "--read" in author.run(*count[:-2], code=3).stderr
+    assert not list((author.project / "demo").glob("__pycache__"))
 
 
 def test_build_writes_the_schemas(built: tuple[Cell, list[str]]) -> None:
@@ -131,6 +132,11 @@ def test_build_writes_the_schemas(built: tuple[Cell, list[str]]) -> None:
 def test_an_exception_comes_back_with_its_message(user: Cell) -> None:
     error = call(user, "boom", {}, code=1)["error"]
     assert error["kind"] == "failed" and "kaboom" in error["message"]
+
+
+def test_an_exception_that_names_a_missing_variable_is_told_why(user: Cell) -> None:
+    hint = call(user, "boom", {}, "--env", "kaboom", code=1)["error"]["hint"]
+    assert hint.startswith("`kaboom` is granted")
 
 
 def test_invalid_input_from_the_schema_and_from_the_guest(user: Cell, web: Web) -> None:

@@ -38,6 +38,23 @@ def test_only_granted_variables_are_seen(python_cell: Cell) -> None:
     assert ran.json == {"GIVEN": "yes", "HOME": str(python_cell.user), "TMPDIR": "/scratch"}
 
 
+@pytest.mark.parametrize(
+    ("asks", "flags", "said"),
+    [
+        ("{}", ["--env", "KEY"], "`permissions.env` in the skillcell.yaml of `demo` does not ask"),
+        ("{}", ["--secret", "KEY@a.test"], "`permissions.secrets` in the skillcell.yaml of `demo` does not ask"),
+        ("{ secrets: [KEY] }", [], "the policy does not give it `KEY`; the operator can with `skillcell allow demo`"),
+        ("{ env: [KEY] }", ["--env", "KEY"], "`KEY` is granted, and skillcell has no value for it"),
+    ],
+)
+def test_a_failure_that_names_a_missing_variable_is_told_why(
+    python_cell: Cell, asks: str, flags: list[str], said: str
+) -> None:
+    demo(python_cell, {"skillcell.yaml": f"permissions: {asks}"})
+    assert said in script(python_cell, "import os; os.environ['KEY']", *flags, code=1).stderr
+    assert "KEY" not in script(python_cell, "raise SystemExit('another cause')", *flags, code=1).stderr
+
+
 def test_home_is_real_with_only_granted_children(python_cell: Cell) -> None:
     for name in ("given", "kept"):
         python_cell.write(python_cell.user / name / "a.txt", name)
