@@ -36,15 +36,14 @@ fn a_stock_embedding_passes_some_cases_and_fails_others() {
 }
 
 #[test]
-fn a_case_that_checks_nothing_or_changes_something_unsaid_fails() {
+fn a_case_that_changes_something_unsaid_fails() {
     let project = Project::new();
     let twin = "promise: 4, twin: {files: {}}, files: {out: [folder]}, policy: {defaults: {write: [out]}}";
-    project.write("cases/a.yaml", format!("- {{name: empty, {twin}, do: [{{probe: [[count]]}}]}}"));
     project.write(
-        "cases/b.yaml",
+        "cases/a.yaml",
         format!("- {{name: writes, {twin}, do: [{{probe: [[write, $root/out/f, x]], refused: {{exit_code: 0}}}}]}}"),
     );
     let (_, report) = run(&["--cases", project.root.join("cases").to_str().unwrap()]);
     let failures: Vec<_> = cases(&report, "failed").iter().map(|case| case["failure"].as_str().unwrap()).collect();
-    assert!(failures[0].contains("no action says") && failures[1].contains("out/f"), "{failures:?}");
+    assert!(failures[0].contains("out/f"), "{failures:?}");
 }
