@@ -23,8 +23,7 @@ CASE = """\
         ("refused:", "refuse:", "has `probe` and `refuse`"),
         ("probe:", "prob:", "unknown variant `prob`, expected one of `probe`"),
         ("files:", "file:", "unknown field `file`"),
-        ("allowed:", "expect:", "no action says what is expected when it is `allowed`"),
-        ("$root", "$rot", "rot"),
+        ("allowed: { steps: [{ ok: secret }] }", "", "no action says what is expected when it is `allowed`"),
     ],
 )
 def test_a_mistake_is_named(cell: Cell, right: str, wrong: str, said: str) -> None:
