@@ -76,11 +76,14 @@ impl Conformance {
                 prepared => prepared?,
             }
         }
-        let mut verdicts = Vec::new();
+        let (mut verdicts, mut mistake) = (Vec::new(), None);
         for (number, (case, cell)) in cases.iter().enumerate() {
             progress::say(&format!("{number}/{} {}", cases.len(), case.name));
-            verdicts.push(runtime.block_on(runner.run(case, *cell))?);
-            if self.fail_fast && verdicts[number].failure.is_some() {
+            match runtime.block_on(runner.run(case, *cell)) {
+                Ok(verdict) => verdicts.push(verdict),
+                Err(error) => mistake = Some(error),
+            }
+            if mistake.is_some() || (self.fail_fast && verdicts[number].failure.is_some()) {
                 break;
             }
         }
@@ -89,6 +92,13 @@ impl Conformance {
         self.junit.iter().try_for_each(|file| embedded::put(file, report::junit(&verdicts).as_bytes()))?;
         let [passed, failed, apart] =
             ["passed", "failed", "not-applicable"].map(|status| report::count(&verdicts, None, status));
+        if let Some(mistake) = mistake {
+            // With --json, the error is the one thing on standard output.
+            if !common.json && !verdicts.is_empty() {
+                output::report(&report::table(&verdicts))?;
+            }
+            return Err(mistake);
+        }
         output::either(
             common.json,
             &json!({"passed": passed, "failed": failed, "not_applicable": apart, "cases": verdicts}),

@@ -32,6 +32,9 @@ def test_a_mistake_is_named(cell: Cell, right: str, wrong: str, said: str) -> No
     assert said in ran.stderr and "`mine`" in ran.stderr and "FAILED" not in ran.stdout
 
 
-def test_an_expectation_that_is_not_met_is_a_failure(cell: Cell) -> None:
-    cell.write("cases/mine.yaml", CASE.replace("ok: secret", "ok: other"))
-    assert "0 passed, 1 failed" in cell.run("conformance", "--cases", "cases", "--cell", "wasm", code=1).stdout
+def test_a_failure_is_still_shown_when_a_later_case_has_a_mistake(cell: Cell) -> None:
+    cell.write("cases/a.yaml", CASE.replace("ok: secret", "ok: other"))
+    run = ("conformance", "--cases", "cases", "--cell", "wasm")
+    assert "0 passed, 1 failed" in cell.run(*run, code=1).stdout
+    cell.write("cases/b.yaml", CASE.replace("[[read,", "[[delete,"))
+    assert "0 passed, 1 failed" in cell.run(*run, code=2).stdout

@@ -164,11 +164,12 @@ def test_closing_or_replacing_descriptor_3_leaves_files_working(python_cell: Cel
         with open("log", "w") as file:
             os.dup2(file.fileno(), 3)
         os.write(3, b"text"), os.close(3)
-        try: os.close(3)
-        except OSError as error: print(error.strerror)
+        for act in (os.close, os.dup, os.fstat):
+            try: act(3)
+            except OSError as error: print(error.strerror)
         print(open("log").read())
     """
-    assert printed(python_cell, source) == ["Bad file descriptor", "text"]
+    assert printed(python_cell, source) == ["Bad file descriptor"] * 3 + ["text"]
 
 
 def test_what_is_piped_or_hashed_does_not_stay_in_memory(python_cell: Cell) -> None:

@@ -55,6 +55,12 @@ def test_a_failure_that_names_a_missing_variable_is_told_why(
     assert "KEY" not in script(python_cell, "raise SystemExit('another cause')", *flags, code=1).stderr
 
 
+def test_a_traceback_through_a_frozen_module_brings_no_refusal_and_no_wrong_hint(python_cell: Cell) -> None:
+    demo(python_cell, {"skillcell.yaml": "permissions: { env: [HOME] }"})
+    ran = script(python_cell, "import os; os.environ['HOME'], os.environ['OTHER']", "--json", code=1).json
+    assert "<frozen os>" in ran["stderr"] and (ran["denials"], ran.get("hints", [])) == ([], [])
+
+
 def test_home_is_real_with_only_granted_children(python_cell: Cell) -> None:
     for name in ("given", "kept"):
         python_cell.write(python_cell.user / name / "a.txt", name)

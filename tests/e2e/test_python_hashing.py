@@ -8,7 +8,7 @@ from conftest import Cell
 from python_skill import script
 
 PROGRAM = """
-    import array, hashlib, hmac, io, random
+    import array, hashlib, hmac, io, pickle, random
     from hashlib import sha256
 
     random.seed(1)
@@ -25,6 +25,11 @@ PROGRAM = """
     print(hashlib.new("SHA256", data, usedforsecurity=False).hexdigest(), sha256(data=b"a").hexdigest())
     print(hmac.new(b"key", data, sha256).hexdigest(), hmac.digest(b"key", data, "sha256"))
     print(sha256(array.array("i", range(9000))).hexdigest(), sha256().name, sha256().digest_size, sha256().block_size)
+    print(type(sha256(b"a")) is type(sha256(data)))
+    try:
+        pickle.dumps(sha256())
+    except TypeError as error:
+        print(str(error).startswith("cannot pickle"))
     for wrong in ("text", "", 5, None, memoryview(data)[::2]):
         for attempt in (sha256, sha256().update):
             try:

@@ -65,6 +65,15 @@ impl Cell {
         shown
     }
 
+    /// To quote a line in an error, CPython tries names such as `<string>` and `<frozen os>`, which are no files.
+    fn pass_over_name_of_code(&mut self, path: &str) -> Attempt<()> {
+        let is_of_code = path.ends_with('>') && path.rsplit('/').next().is_some_and(|name| name.starts_with('<'));
+        if is_of_code && self.posix.is_some() && !self.files.may_read(path) {
+            return Err(ErrorCode::NoEntry.into());
+        }
+        Ok(())
+    }
+
     fn writer(&mut self, handle: &Handle, offset: Option<u64>) -> Attempt<Resource<DynOutputStream>> {
         let file = Some(self.file(handle)?.clone()).filter(|file| file.writable).ok_or(ErrorCode::BadDescriptor)?;
         Ok(self.table.push(Box::new(FileStream { file, offset }) as DynOutputStream)?)
@@ -202,6 +211,7 @@ impl types::HostDescriptor for Cell {
                 stat
             }
             _ => {
+                self.pass_over_name_of_code(&path.text)?;
                 self.files.ask_for(&path.text, Purpose::Look).await;
                 self.files.stat(&path, flags.contains(PathFlags::SYMLINK_FOLLOW))?
             }
@@ -257,8 +267,8 @@ impl types::HostDescriptor for Cell {
         if how.changes() {
             how.mode = how.mode.or_else(|| self.posix.as_ref()?.databases.journal_mode(&path.text));
             before_changing(&path.text).await;
-        } else if self.posix.is_some() && is_name_of_code(&path.text) && !self.files.may_read(&path.text) {
-            return Err(ErrorCode::NoEntry.into());
+        } else {
+            self.pass_over_name_of_code(&path.text)?;
         }
         self.files.ask_for(&path.text, how.purpose()).await;
         let file = self.files.open(&path, how)?.map(SharedFile::new);
@@ -311,6 +321,7 @@ impl types::HostDescriptor for Cell {
         let inode = match self.last_seen.take() {
             Some((seen, inode)) if seen == path.text => inode,
             _ => {
+                self.pass_over_name_of_code(&path.text)?;
                 self.files.ask_for(&path.text, Purpose::Look).await;
                 let stat = self.files.stat(&path, false)?;
                 self.last_looked_up.insert((path.text, self.calls, stat)).2.inode
@@ -322,11 +333,6 @@ impl types::HostDescriptor for Cell {
     fn drop(&mut self, handle: Handle) -> wasmtime::Result<()> {
         Ok(self.table.delete(handle).map(drop)?)
     }
-}
-
-/// To quote a line in an error, CPython's parser opens names such as `<string>` that are no files.
-fn is_name_of_code(path: &str) -> bool {
-    path.ends_with('>') && path.rsplit('/').next().is_some_and(|name| name.starts_with('<'))
 }
 
 impl types::HostDirectoryEntryStream for Cell {

@@ -23,9 +23,9 @@ table: dict[int, Channel | None] = {}
 
 
 def channel(descriptor: int) -> Channel:
-    if descriptor not in table:
+    if descriptor not in table and descriptor != ROOT:
         return Channel(descriptor)
-    found = table[descriptor]
+    found = table.get(descriptor)
     if found is None:
         raise errors.named("EBADF")
     return found

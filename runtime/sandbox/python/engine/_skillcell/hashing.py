@@ -3,7 +3,7 @@
 import hashlib
 import struct
 from collections.abc import Buffer
-from typing import Any
+from typing import Any, NoReturn
 
 from _skillcell import slate
 from _skillcell.patch import replace_builtins
@@ -36,8 +36,13 @@ class Sha256:
     block_size = _BLOCK
     digest_size = 32
 
-    def __init__(self) -> None:
-        self._state, self._waiting, self._length = _FIRST_STATE, b"", 0
+    def __init__(self, data: Buffer = b"") -> None:
+        self._state = _FIRST_STATE
+        if type(data) is bytes and len(data) < _WORTH_A_CALL:
+            self._waiting, self._length = data, len(data)
+        else:
+            self._waiting, self._length = b"", 0
+            self.update(data)
 
     def update(self, data: Buffer, /) -> None:
         view = _as_bytes(data)
@@ -55,6 +60,8 @@ class Sha256:
         self._waiting = bytes(view[end:])
 
     def digest(self) -> bytes:
+        if self._length < _WORTH_A_CALL:
+            return _stock(self._waiting).digest()
         bits = struct.pack(">Q", self._length * 8)
         zeros = bytes(-(self._length + 1 + len(bits)) % _BLOCK)
         last = self._waiting + b"\x80" + zeros + bits
@@ -68,14 +75,14 @@ class Sha256:
         twin._state, twin._waiting, twin._length = self._state, self._waiting, self._length
         return twin
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("cannot pickle '_hashlib.HASH' object")
+
 
 def _sha256(data: Buffer = b"", **options: Any) -> object:
-    is_short = type(data) is bytes and 0 < len(data) < _WORTH_A_CALL
-    if is_short or options.keys() - {"usedforsecurity"}:
+    if options and options.keys() - {"usedforsecurity"}:
         return _stock(data, **options) if data else _stock(**options)
-    digest = Sha256()
-    digest.update(data)
-    return digest
+    return Sha256(data)
 
 
 def install() -> None:
