@@ -107,7 +107,7 @@ pub fn run(command: &mut Command) {
 pub fn race<const N: usize>(mut contestants: [&mut dyn FnMut(); N]) -> [f64; N] {
     contestants.iter_mut().for_each(|contestant| contestant());
     let (mut times, started) = ([(); N].map(|()| Vec::new()), Instant::now());
-    while times[0].len() < 3 || started.elapsed() < Duration::from_millis(500 * N as u64) {
+    while times[0].len() < 7 || started.elapsed() < Duration::from_millis(500 * N as u64) {
         for (contestant, times) in contestants.iter_mut().zip(&mut times) {
             let turn = Instant::now();
             while turn.elapsed() < Duration::from_millis(20) {
